@@ -1,0 +1,1 @@
+"""Tamis beside its rivals. `python -m benchmarks` runs every suite and writes the docs page."""

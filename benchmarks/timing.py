@@ -1,0 +1,60 @@
+"""Side-by-side timing."""
+
+import os
+import subprocess
+import time
+from pathlib import Path
+
+
+def data_folder():
+    return Path(os.environ["TAMIS_DATA"])
+
+
+def best_time(work, budget=1.5):
+    """The least seconds of up to seven calls, and the answer. Slow work is called only once."""
+    times = []
+    while len(times) < 7 and sum(times) < budget:
+        start = time.perf_counter()
+        answer = work()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def warm_time(work, budget=1.5):
+    """Like `best_time`, after one call that compiles."""
+    work()
+    return best_time(work, budget)
+
+
+def whole_process(*command, **options):
+    """The seconds, peak resident bytes and standard output of a command."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, **options) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss * 1024, output.decode()
+
+
+def race(job, ours, rival, theirs, target):
+    """A table row for `ours` against `theirs` seconds, with the speed-up that is aimed for."""
+    return {
+        "Job": job,
+        "Tamis, s": f"{ours:.3g}",
+        "Rival": rival,
+        "Rival, s": f"{theirs:.3g}",
+        "Speed-up": f"{theirs / ours:.1f}×",
+        "Target": f"{target:g}×",
+        "Met": "yes" if theirs / ours >= target else "**no**",
+    }
+
+
+def goal(measure, measured, target, met):
+    """A table row for any other target."""
+    return {
+        "Measure": measure,
+        "Measured": measured,
+        "Target": target,
+        "Met": "yes" if met else "**no**",
+    }

@@ -1,0 +1,142 @@
+"""What all selectors share: scikit-learn's protocol around a method."""
+
+import numbers
+import warnings
+from abc import abstractmethod
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import Tags, _safe_indexing, check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from tamis.arrays import Bools
+from tamis.errors import counted
+from tamis.methods.path import Method
+from tamis.methods.posing import check_k, pose
+from tamis.scan import using
+from tamis.table import as_table, as_target
+from tamis.table.convert import is_frame, is_sparse
+from tamis.table.names import match_columns
+
+
+class Selector(SelectorMixin, BaseEstimator):
+    """The base of every Tamis selector.
+
+    A subclass lists its parameters in `__init__` and names its method in `_method`. These are
+    understood here, if the subclass has them:
+
+    Args:
+        k: How many columns to choose. None takes as many as help on held-out rows.
+        keep: Columns to choose whatever their score: names, patterns or positions.
+        exclude: Columns never to choose.
+        only: The only columns to choose from.
+        task: "classification" or "regression". Inferred from the target by default.
+        distinct: Take only one column from a group of near-copies.
+        correction: Correct scores for the bias of few rows and many levels.
+        random_state: The seed of anything random.
+        n_jobs: Threads. By default all cores, or what a joblib context allows.
+
+    Attributes:
+        selected_: Positions of the chosen columns, most useful first.
+        gains_: The method's score for each of them.
+        path_: The positions that it would choose for each smaller or larger k that it tried.
+        task_: The task that was solved.
+        notes_: What the method has to say about this fit.
+    """
+
+    k: int | None = None
+    keep: Any = None
+    exclude: Any = None
+    only: Any = None
+    task: Any = None
+    distinct: bool = True
+    correction: bool = True
+    random_state: Any = 0
+    n_jobs: int | None = None
+
+    @abstractmethod
+    def _method(self) -> Method:
+        """The method, with this selector's own options bound."""
+
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """Choose columns of X. With `k=None`, rows of one of the `groups` are held out together."""
+        return self._fit(X, y, groups, self._method())
+
+    def _fit(self, X: Any, y: Any, groups: Any, method: Method) -> Self:
+        check_k(self.k)
+        table = as_table(X)
+        target = as_target(y, self.task, like=X)
+        self._remember_columns(X, table.n_columns)
+        keep = match_columns(table, self.keep)
+        pool = match_columns(table, self.only) if self.only is not None else range(table.n_columns)
+        banned = match_columns(table, self.exclude)
+        columns = np.union1d(np.setdiff1d(pool, banned), keep).astype(np.int64)
+        with using(n_jobs=self.n_jobs):
+            problem = pose(
+                table.keep(columns),
+                target,
+                self.k,
+                keep=tuple(np.searchsorted(columns, keep).tolist()),
+                distinct=self.distinct,
+                correction=self.correction,
+                random_state=self._seed(),
+                groups=None if groups is None else as_target(groups, "classification", X).values,
+            )
+            path = method(problem)
+            size = self.k if self.k is not None else path.size
+            if size is None:
+                from tamis.methods.sizing import choose_size
+
+                size = choose_size(problem, method)
+        picks = path.at(max(size, len(keep)))
+        self.selected_ = columns[[pick.column for pick in picks]]
+        self.gains_ = np.array([pick.score for pick in picks])
+        self._path, self._columns = path.sets, columns
+        self.task_, self.notes_ = target.task, list(path.notes)
+        vars(self).update({f"{name}_": value for name, value in path.details.items()})
+        if self.k is not None and len(picks) < self.k:
+            self.notes_.append(
+                f"k is {self.k}, but the table has {counted(len(picks), 'usable column')}."
+            )
+            warnings.warn(self.notes_[-1], stacklevel=3)
+        return self
+
+    @property
+    def path_(self) -> list[Any]:
+        return [self._columns[[pick.column for pick in picks]] for picks in self._path]
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns of X in their original order, with their types and gaps."""
+        check_is_fitted(self)
+        if not is_frame(X):
+            as_table(X)  # for its errors
+            X = X.tocsr() if is_sparse(X) else np.asarray(X)
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return _safe_indexing(X, np.sort(self.selected_), axis=1)
+
+    def _remember_columns(self, X: Any, n_columns: int) -> None:
+        validate_data(self, X, skip_check_array=True)
+        self.n_features_in_ = n_columns
+
+    def _seed(self) -> int:
+        if isinstance(self.random_state, numbers.Integral):
+            return int(self.random_state)
+        return int(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def _get_support_mask(self) -> Bools:
+        check_is_fitted(self)
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self.selected_] = True
+        return mask
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "selected_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -1,0 +1,1 @@
+"""Compiled loops. Arrays go in and arrays come out; nothing here knows a column's name."""

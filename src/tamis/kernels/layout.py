@@ -1,0 +1,32 @@
+"""Moving a block into the layout that kernels want: one contiguous line for each column."""
+
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from tamis.arrays import Array, Ints
+from tamis.kernels.compile import kernel
+
+
+def flatten(values: Array) -> tuple[Array, int, int]:
+    """A 2-D view as `(flat, row_step, column_step)`, without a copy.
+
+    `values[i, j]` is `flat[i * row_step + j * column_step]`. Slices of `flat` are known to be
+    contiguous, so loops over them vectorise, and one signature serves every memory order.
+    Strides must not be negative.
+    """
+    row_step, column_step = (stride // values.itemsize for stride in values.strides)
+    span = (values.shape[0] - 1) * row_step + (values.shape[1] - 1) * column_step + 1
+    flat = as_strided(values, (span if values.size else 0,), (values.itemsize,), writeable=False)
+    return flat, row_step, column_step
+
+
+@kernel
+def copy_lines(flat: Array, row_step: int, column_step: int, rows: Ints, out: Array) -> None:
+    """Set `out[j, i]` to row `rows[i]` of column j, a cache-sized strip of rows at a time."""
+    strip = 32 if row_step > column_step else len(rows)
+    for start in range(0, len(rows), max(strip, 1)):
+        some = rows[start : start + strip]
+        for j in range(out.shape[0]):
+            column, line = flat[j * column_step :], out[j, start:]
+            for i in range(len(some)):
+                line[i] = column[np.uint64(some[i] * row_step)]

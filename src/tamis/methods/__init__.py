@@ -1,0 +1,1 @@
+"""Selection methods. Each is a function from a `Problem` to a `SelectionPath`."""

@@ -1,0 +1,67 @@
+"""What a method returns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, TypeAlias
+
+from tamis.arrays import Ints
+from tamis.methods.problem import Problem
+from tamis.plant.terms import PLAIN, Term
+
+
+class Pick(NamedTuple):
+    """A chosen column, with its score in the method's own units and the forms that it takes."""
+
+    column: int
+    score: float
+    terms: tuple[Term, ...] = PLAIN
+
+
+@dataclass(frozen=True)
+class SelectionPath:
+    """A candidate set for each size. The sets need not be nested.
+
+    Attributes:
+        sets: `sets[k - 1]` has k picks, most useful first. The path ends before `Problem.k`
+            only when the usable columns run out; a constant or empty one is never picked.
+        size: Where the method's own rule stops, if it has one. Otherwise held-out rows decide.
+        notes: Sentences for the user about what the method did.
+        details: What else the method found. A selector shows each as an attribute, with `_`.
+    """
+
+    sets: Sequence[Sequence[Pick]]
+    size: int | None = None
+    notes: Sequence[str] = ()
+    details: Mapping[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def nested(cls, picks: Sequence[Pick], **rest: Any) -> "SelectionPath":
+        """The path of a ranking: each set is the one before it and one more pick."""
+        return cls(_Prefixes(tuple(picks)), **rest)
+
+    def at(self, k: int) -> tuple[Pick, ...]:
+        """The set of k picks, or the largest that there is."""
+        k = min(k, len(self.sets))
+        return tuple(self.sets[k - 1]) if k else ()
+
+    def widened(self, columns: Ints) -> "SelectionPath":
+        """A path found on a shortlist, with its columns numbered as in the whole table."""
+        sets = [[p._replace(column=int(columns[p.column])) for p in picks] for picks in self.sets]
+        return replace(self, sets=sets)
+
+
+@dataclass(frozen=True)
+class _Prefixes(Sequence[tuple[Pick, ...]]):
+    """Nested sets without the square of their number in memory."""
+
+    picks: tuple[Pick, ...]
+
+    def __len__(self) -> int:
+        return len(self.picks)
+
+    def __getitem__(self, index: Any) -> Any:
+        sizes = range(1, len(self) + 1)[index]
+        return self.picks[:sizes] if isinstance(sizes, int) else [self.picks[:k] for k in sizes]
+
+
+Method: TypeAlias = Callable[[Problem], SelectionPath]

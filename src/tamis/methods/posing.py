@@ -1,0 +1,51 @@
+"""From a table and a target to a problem that is worth solving."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.errors import TamisError, counted
+from tamis.methods.problem import Problem
+from tamis.table import Table, Target
+
+LONGEST_PATH = 30  # the most columns that an automatic k adds to the kept ones
+
+
+def check_k(k: Any) -> None:
+    if k is not None and (isinstance(k, bool) or not isinstance(k, numbers.Integral) or k < 1):
+        raise TamisError(f"k is {k!r}. Give a whole number from 1 up, or none for as many as help.")
+
+
+def pose(
+    table: Table,
+    target: Target,
+    k: int | None,
+    keep: tuple[int, ...] = (),
+    groups: Floats | None = None,
+    **settings: Any,
+) -> Problem:
+    """The problem on the rows where the target is known. `settings` are those of `Problem`."""
+    rows = np.flatnonzero(target.known)
+    known = target.take(rows)
+    if not table.n_columns:
+        raise TamisError(
+            f"Found 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is required. "
+            "Leave at least one column to choose from."
+        )
+    if len(rows) < 2:
+        raise TamisError(
+            f"The target {target.name!r} has {counted(len(rows), 'sample')}. Give more rows with it."
+        )
+    if np.ptp(known.values) == 0:
+        value = known.classes[known.codes[0]] if known.classes else f"{known.values[0]:g}"
+        raise TamisError(
+            f"The target {target.name!r} has one class only: it is always {value!r}. "
+            "Choose a target that varies, or add rows where it does."
+        )
+    if k is not None and len(keep) > k:
+        raise TamisError(f"k is {k}, but {len(keep)} columns are to be kept. Raise k or omit it.")
+    k = min(k or LONGEST_PATH + len(keep), table.n_columns)
+    codes = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    return Problem(table, rows, known, k, keep, groups=codes, **settings)

@@ -1,0 +1,68 @@
+"""What a method is given."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tamis.arrays import Ints
+from tamis.table import Table, Target
+
+if TYPE_CHECKING:
+    from tamis.plant.timeline import Timeline
+
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """Candidate columns and a target, on the rows that a method may learn from.
+
+    Attributes:
+        record: The candidates on every row. Only lags have reason to look outside `rows`.
+        rows: The training rows, as ascending positions in `record`.
+        target: The target on those rows. It has no gaps.
+        k: The largest set wanted; at most the number of columns.
+        keep: Columns that every set starts with, as far as they fit.
+        distinct: Whether to take only one column from a group of near-copies.
+        correction: Whether to correct scores for the bias of few rows and many levels.
+        random_state: The seed of anything random.
+        groups: A code for each training row. Folds never split a group.
+        timeline: The time axis of `record`, if rows are in time order.
+    """
+
+    record: Table
+    rows: Ints
+    target: Target
+    k: int
+    keep: tuple[int, ...] = ()
+    distinct: bool = True
+    correction: bool = True
+    random_state: int = 0
+    groups: Ints | None = None
+    timeline: "Timeline | None" = None
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    @cached_property
+    def table(self) -> Table:
+        """The candidates on the training rows."""
+        return self.record if len(self.rows) == self.record.n_rows else self.record.take(self.rows)
+
+    def take(self, rows: Ints) -> "Problem":
+        """The same problem on some of its training rows, given by position among them."""
+        groups = None if self.groups is None else self.groups[rows]
+        return replace(self, rows=self.rows[rows], target=self.target.take(rows), groups=groups)
+
+    def narrowed(self, columns: Ints) -> "Problem":
+        """The same problem on a shortlist. `SelectionPath.widened` maps its answer back."""
+        place = {int(column): position for position, column in enumerate(columns)}
+        keep = tuple(place[column] for column in self.keep if column in place)
+        k = min(self.k, len(columns))
+        return replace(self, record=self.record.keep(columns), keep=keep, k=k)
+
+    def shared(self, compute: Callable[..., R], *options: Hashable) -> R:
+        """`compute(self, *options)`, worked out once however many methods ask for it."""
+        key = (compute, *options)
+        if key not in self._shared:
+            self._shared[key] = compute(self, *options)
+        return self._shared[key]

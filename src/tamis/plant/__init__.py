@@ -1,0 +1,1 @@
+"""The time axis, lags and tag names of plant data."""

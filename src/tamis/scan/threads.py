@@ -1,0 +1,73 @@
+"""One pool of threads for all of Tamis."""
+
+import itertools
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import cache
+from typing import Any, TypeVar
+
+from tamis.scan.engine import engine, using
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max_workers=256, thread_name_prefix="tamis")  # started on demand
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)  # A fork has none of the threads.
+
+
+def parallel(work: Callable[[T], R], items: Iterable[T], label: str = "") -> list[R]:
+    """`[work(item) for item in items]` on the engine's threads.
+
+    The caller works too, so it sees Ctrl-C between items. Calls nested inside `work` share out
+    whatever threads are left. With a `label`, progress is reported.
+    """
+    todo, outer = list(items), engine()
+    threads = outer.threads
+    n_workers = min(threads, len(todo))
+    results: list[Any] = [None] * len(todo)
+    tickets, finished = itertools.count(), itertools.count(1)
+    stop = outer.stop or threading.Event()
+
+    def drain() -> None:
+        while (index := next(tickets)) < len(todo):
+            if stop.is_set():
+                raise CancelledError
+            results[index] = work(todo[index])
+            if label and outer.progress:
+                outer.progress(label, next(finished), len(todo))
+
+    if n_workers <= 1:
+        drain()
+        return results
+
+    failures: list[BaseException] = []
+
+    def share() -> None:
+        try:
+            drain()
+        except BaseException as error:
+            failures.append(error)
+            stop.set()
+
+    with using(n_jobs=threads // n_workers, stop=stop):
+        helpers = [_pool().submit(copy_context().run, share) for _ in range(n_workers - 1)]
+        try:
+            share()
+            for helper in helpers:
+                if not helper.cancel():
+                    helper.result()
+        except BaseException:
+            stop.set()
+            raise
+    if failures:
+        raise next((f for f in failures if not isinstance(f, CancelledError)), failures[0])
+    return results

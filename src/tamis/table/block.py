@@ -1,0 +1,61 @@
+"""A few whole columns of a table: the unit of work."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tamis.arrays import Bools, Floats, Ints
+from tamis.kernels.layout import copy_lines, flatten
+from tamis.table.sources import as_slice, float_type
+
+
+@dataclass(eq=False)
+class Block:
+    """Some columns of a table, on the table's rows.
+
+    Values are float32 or float64. A gap is any value that is not finite, and a category is a
+    code from 0 up. The arrays may be views of the user's data: never write to them.
+
+    Attributes:
+        stored: Every row of the source, as it lies: an array of any type, or a CSC matrix.
+        rows: The rows of `stored` that count, or None for all.
+        columns: Where these columns stand in the scanned table.
+        categorical: Which of them hold categories.
+    """
+
+    stored: Any
+    rows: Ints | None
+    columns: slice
+    categorical: Bools
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.stored, np.ndarray)
+
+    @property
+    def values(self) -> Floats:
+        """Rows × columns, with one unit stride, in whichever memory order avoids a copy."""
+        dense, rows = self._dense()
+        if not isinstance(rows, slice):
+            return self.lines().T
+        usable = dense.itemsize in dense.strides and dense.dtype == float_type(dense.dtype)
+        return dense[rows] if usable else dense[rows].astype(float_type(dense.dtype))
+
+    def lines(self) -> Floats:
+        """Columns × rows, C-contiguous."""
+        dense, rows = self._dense()
+        dtype = float_type(dense.dtype)
+        if isinstance(rows, slice):
+            if dense.strides[0] <= dense.strides[1] or dense.size < 2**16:
+                return np.ascontiguousarray(dense[rows].T, dtype)
+            rows = np.arange(*rows.indices(len(dense)))
+        elif dense.size < 2**16:  # Too small to be worth compiling a kernel for.
+            return np.ascontiguousarray(dense[rows].T, dtype)
+        lines = np.empty((dense.shape[1], len(rows)), dtype)
+        copy_lines(*flatten(dense), rows, lines)
+        return lines
+
+    def _dense(self) -> tuple[Any, slice | Ints]:
+        dense = self.stored.toarray() if self.sparse else self.stored
+        return dense, slice(None) if self.rows is None else as_slice(self.rows)

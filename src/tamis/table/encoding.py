@@ -1,0 +1,67 @@
+"""Categories as numbers, for the methods and models that need a line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamis.arrays import Bools, Floats, Ints
+
+# Levels with fewer rows than this are pooled: their means would only repeat the target.
+RARE = 5
+
+
+@dataclass(frozen=True)
+class LevelMeans:
+    """The mean of each output within each level of one category column.
+
+    Gaps are a level of their own, and rare levels share one. Relabelling changes nothing.
+
+    Attributes:
+        means: Slots × outputs, centred on the overall mean. Slot 0 is for gaps, slot c + 1 for
+            code c, and the last for codes that were not seen.
+        n_levels: How many levels remain after pooling.
+    """
+
+    means: Floats
+    n_levels: int
+
+    @classmethod
+    def fit(cls, codes: Floats, outputs: Floats, prior: float = 0.0) -> "LevelMeans":
+        """Fit on training rows. `prior` pulls each mean towards zero, as that many rows would."""
+        slots = _slots(codes)
+        counts = np.bincount(slots, minlength=slots.max() + 2)
+        pooled = np.where(counts < min(RARE, len(codes) // 10), len(counts) - 1, range(len(counts)))
+        slots, centred = pooled[slots], outputs - outputs.mean(axis=0)
+        counts = np.bincount(slots, minlength=len(pooled))
+        sums = np.column_stack([np.bincount(slots, line, len(pooled)) for line in centred.T])
+        means = sums / np.maximum(counts + prior, 1)[:, None]
+        return cls(means[pooled], int(np.count_nonzero(counts)))
+
+    def __call__(self, codes: Floats) -> Floats:
+        """Rows × outputs."""
+        return self.means[np.minimum(_slots(codes), len(self.means) - 1)]
+
+
+def encode_categories(lines: Floats, categorical: Bools, outputs: Floats) -> tuple[Floats, Ints]:
+    """Replace each category, in columns × rows, by its best single line for predicting `outputs`.
+
+    Returns:
+        The lines, copied only if there is a category, and the degrees of freedom that each
+        spent: 1 for a number, levels − 1 for a category. Scores must allow for those.
+    """
+    freedom = np.ones(len(lines), np.int64)
+    if categorical.any():
+        lines = lines.astype(np.float64)
+    for j in np.flatnonzero(categorical):
+        encoder = LevelMeans.fit(lines[j], outputs)
+        means = encoder(lines[j])
+        line = means @ np.linalg.eigh(means.T @ means)[1][:, -1]
+        # With two levels any two numbers serve, even where the means happen to be equal.
+        lines[j] = line if encoder.n_levels > 2 or line.any() else _slots(lines[j])
+        lines[j] *= encoder.n_levels > 1
+        freedom[j] = max(encoder.n_levels - 1, 1)
+    return lines, freedom
+
+
+def _slots(codes: Floats) -> Ints:
+    return np.where(np.isfinite(codes), codes + 1, 0).astype(np.int64)

@@ -1,0 +1,75 @@
+"""Where a table's numbers lie. A source borrows its data and hands out a few columns at a time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from tamis.arrays import Array, Ints
+
+
+class Source(Protocol):
+    """Rows × columns of numbers. A gap is any value that is not finite."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def row_major(self) -> bool:
+        """Whether neighbouring columns share cache lines, so that narrow blocks waste reads."""
+
+    def read(self, columns: Ints) -> Any:
+        """All rows of these columns: an array in either memory order, or a CSC matrix."""
+
+
+def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """float32 where it holds `dtype` exactly, else float64."""
+    return np.dtype(np.float32 if np.can_cast(dtype, np.float32) else np.float64)
+
+
+def as_slice(positions: Ints) -> slice | Ints:
+    """Consecutive positions as a slice, which indexes without a copy."""
+    if len(positions) and (np.diff(positions) == 1).all():
+        return slice(int(positions[0]), int(positions[-1]) + 1)
+    return positions
+
+
+@dataclass(frozen=True, eq=False)
+class MatrixSource:
+    """A NumPy array or a SciPy CSC matrix."""
+
+    matrix: Any
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    @property
+    def row_major(self) -> bool:
+        strides = getattr(self.matrix, "strides", (0, 0))
+        return strides[0] > strides[1]
+
+    def read(self, columns: Ints) -> Any:
+        index = as_slice(columns)
+        if isinstance(index, slice) or not (self.row_major and self.matrix.flags.c_contiguous):
+            return self.matrix[:, index]
+        return self.matrix.take(columns, axis=1)  # several times faster than indexing
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnSource:
+    """Separate columns: NumPy arrays or Polars series, with the float width that each needs."""
+
+    columns: Sequence[Any]
+    single: Array
+    shape: tuple[int, int]
+    row_major = False
+
+    def read(self, columns: Ints) -> Array:
+        dtype = np.float32 if self.single[columns].all() else np.float64
+        lines = np.empty((len(columns), self.shape[0]), dtype)
+        for line, position in zip(lines, columns, strict=True):
+            column = self.columns[position]
+            line[:] = column if isinstance(column, np.ndarray) else column.to_numpy()
+        return lines.T

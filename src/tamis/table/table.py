@@ -1,0 +1,138 @@
+"""The one table type: named, typed columns over a borrowed source."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tamis.arrays import Array, Bools, Floats, Ints
+from tamis.errors import TamisError, unknown
+from tamis.table.block import Block
+from tamis.table.sources import Source
+
+# Scores this close, relative to their size, are a tie. Summation order alone moves them by less.
+TIE = 1e-9
+
+
+class Kind(IntEnum):
+    """What a column's numbers stand for."""
+
+    NUMBER = 0
+    CATEGORY = 1  # codes into `Table.levels`
+    TIME = 2  # seconds since 1970
+    BOOLEAN = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A view of some rows and columns of a source. Making a narrower view copies no data.
+
+    Attributes:
+        source: Where the numbers lie.
+        names: Each column's name.
+        kinds: Each column's `Kind`.
+        levels: The labels behind the codes of each category column, by name.
+        precedence: Who wins a tie, lowest first: by name, or by position without names.
+        columns: Each column's position in the source.
+        rows: Each row's position in the source, or None for all of them.
+    """
+
+    source: Source
+    names: Array
+    kinds: Array
+    levels: Mapping[str, Sequence[str]]
+    precedence: Ints
+    columns: Ints
+    rows: Ints | None = None
+
+    @classmethod
+    def over(
+        cls,
+        source: Source,
+        names: Sequence[str] | None = None,
+        kinds: ArrayLike = Kind.NUMBER,
+        levels: Mapping[str, Sequence[str]] | None = None,
+    ) -> "Table":
+        """The whole of a source. Columns without names are called x0, x1 and so on."""
+        precedence = columns = np.arange(source.shape[1])
+        if names is None:
+            names = [f"x{position}" for position in range(len(columns))]
+        else:
+            order = sorted(range(len(names)), key=names.__getitem__)
+            _refuse_repeats([names[position] for position in order])
+            precedence = np.argsort(order)
+        kinds = np.full(len(columns), kinds, np.int8)
+        return cls(source, np.array(names, object), kinds, levels or {}, precedence, columns)
+
+    @property
+    def n_rows(self) -> int:
+        return self.source.shape[0] if self.rows is None else len(self.rows)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.columns)
+
+    @cached_property
+    def categorical(self) -> Bools:
+        return self.kinds == Kind.CATEGORY
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def position(self, name: str) -> int:
+        """Where the column of this name stands."""
+        if name not in self.positions:
+            raise unknown("column", name, self.names)
+        return self.positions[name]
+
+    def take(self, rows: ArrayLike) -> "Table":
+        """The view of these rows, given by position."""
+        chosen = np.asarray(rows, np.int64)
+        return replace(self, rows=chosen if self.rows is None else self.rows[chosen])
+
+    def keep(self, columns: ArrayLike) -> "Table":
+        """The view of these columns, given by position."""
+        chosen = np.asarray(columns, np.int64)
+        return replace(
+            self,
+            names=self.names[chosen],
+            kinds=self.kinds[chosen],
+            precedence=self.precedence[chosen],
+            columns=self.columns[chosen],
+        )
+
+    def block(self, columns: slice) -> Block:
+        stored = self.source.read(self.columns[columns])
+        return Block(stored, self.rows, columns, self.categorical[columns])
+
+    def gather(self, columns: ArrayLike) -> Floats:
+        """A float64 copy of a few columns, rows × columns in column order, with NaN for gaps."""
+        chosen = self.keep(columns)
+        lines = chosen.block(slice(0, chosen.n_columns)).lines().astype(np.float64)
+        lines[np.isinf(lines)] = np.nan
+        return lines.T
+
+    def best(self, scores: Floats) -> int:
+        """The column with the highest score. `precedence` settles a tie; NaN never wins."""
+        top = np.fmax.reduce(scores)
+        tied = np.flatnonzero(scores >= (top - TIE * abs(top) if np.isfinite(top) else top))
+        return int(tied[np.argmin(self.precedence[tied])])
+
+    def ranking(self, scores: Floats) -> Ints:
+        """All columns from the highest score down, ties by `precedence`, NaN last."""
+        order = np.argsort(-scores)
+        falling = scores[order]
+        same = np.isclose(falling[1:], falling[:-1], rtol=TIE, atol=0, equal_nan=True)
+        tier = np.cumsum(np.r_[False, ~same])[: len(order)]
+        return order[np.lexsort((self.precedence[order], tier))]
+
+
+def _refuse_repeats(names: Sequence[str]) -> None:
+    for name, following in pairwise(names):
+        if name == following:
+            raise TamisError(f"Two columns are named {name!r}. Rename or drop one of them.")
