@@ -6,7 +6,7 @@ import numpy as np
 
 from tamis.arrays import Floats
 from tamis.methods.problem import Problem
-from tamis.table.encoding import encode_categories
+from tamis.table.encoding import encode_categories, mid_ranks
 
 SIMILAR = 0.9  # rank correlation
 CONTRAST = 4.0  # t value
@@ -52,7 +52,7 @@ class NearCopies:
             lines, categorical = self._table.gather(new).T, self._table.categorical[new]
             lines, _ = encode_categories(lines, categorical, self._outputs)
             for column, line in zip(new, lines, strict=True):
-                self._profiles[column] = _unit(_ranks(line)), _unit(line)
+                self._profiles[column] = _unit(mid_ranks(line)), _unit(line)
 
     def _contrast(self, first: Floats, second: Floats) -> bool:
         """Whether a regression on both unit lines gives them clearly opposite weights."""
@@ -91,15 +91,6 @@ def without_copies(problem: Problem, ranking: Iterable[int], count: int) -> list
         else:
             passed.append(column)
     return [*chosen, *passed][:count]
-
-
-def _ranks(line: Floats) -> Floats:
-    """Mid-ranks, with gaps left as gaps."""
-    order = np.argsort(line)
-    edges = np.flatnonzero(np.r_[True, np.diff(line[order]) != 0, True])
-    ranks = np.empty(len(line))
-    ranks[order] = np.repeat(edges[:-1] + edges[1:], np.diff(edges))
-    return np.where(np.isnan(line), np.nan, ranks)
 
 
 def _unit(line: Floats) -> Floats:

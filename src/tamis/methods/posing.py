@@ -36,7 +36,7 @@ def pose(
         )
     if len(rows) < 2:
         raise TamisError(
-            f"The target {target.name!r} has {counted(len(rows), 'sample')}. Give more rows with it."
+            f"The target {target.name!r} has {counted(len(rows), 'sample')}. Give more rows."
         )
     if np.ptp(known.values) == 0:
         value = known.classes[known.codes[0]] if known.classes else f"{known.values[0]:g}"
