@@ -3,6 +3,7 @@
 import numbers
 import warnings
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +14,17 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tamis.arrays import Bools
 from tamis.errors import counted
-from tamis.methods.path import Method
+from tamis.judging import choose_metric
+from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.posing import check_k, pose
+from tamis.methods.problem import Problem
 from tamis.scan import using
 from tamis.table import as_table, as_target
 from tamis.table.convert import is_frame, is_sparse
 from tamis.table.names import match_columns
+from tamis.verdict.plan import plan
+from tamis.verdict.procedure import Procedure
+from tamis.verdict.trials import Trials
 
 
 class Selector(SelectorMixin, BaseEstimator):
@@ -60,6 +66,10 @@ class Selector(SelectorMixin, BaseEstimator):
     def _method(self) -> Method:
         """The method, with this selector's own options bound."""
 
+    def _rehearsal(self) -> Method:
+        """The method as it runs in the folds that settle k, where it may leave out costly work."""
+        return self._method()
+
     def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
         """Choose columns of X. With `k=None`, rows of one of the `groups` are held out together."""
         return self._fit(X, y, groups, self._method())
@@ -85,12 +95,7 @@ class Selector(SelectorMixin, BaseEstimator):
                 groups=None if groups is None else as_target(groups, "classification", X).values,
             )
             path = method(problem)
-            size = self.k if self.k is not None else path.size
-            if size is None:
-                from tamis.methods.sizing import choose_size
-
-                size = choose_size(problem, method)
-        picks = path.at(max(size, len(keep)))
+            picks = self._cut(problem, path)
         self.selected_ = columns[[pick.column for pick in picks]]
         self.gains_ = np.array([pick.score for pick in picks])
         self._path, self._columns = path.sets, columns
@@ -102,6 +107,13 @@ class Selector(SelectorMixin, BaseEstimator):
             )
             warnings.warn(self.notes_[-1], stacklevel=3)
         return self
+
+    def _cut(self, problem: Problem, path: SelectionPath) -> Sequence[Pick]:
+        if (size := self.k or path.size) is not None:
+            return path.at(max(size, len(problem.keep)))
+        metric = choose_metric(problem.target.task)
+        procedure = Procedure(Trials(problem), self._rehearsal(), None, metric)
+        return procedure.decide(plan(problem)[0], path).picks
 
     @property
     def path_(self) -> list[Any]:

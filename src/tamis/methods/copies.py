@@ -28,22 +28,28 @@ class NearCopies:
         self._enabled = problem.distinct
         self._profiles: dict[int, tuple[Floats, Floats]] = {}
         self._chosen: list[int] = []
+        self._chosen_ranks = np.empty((16, len(rows)))
 
     def add(self, column: int) -> None:
         """Count this column as chosen."""
-        self._chosen.append(column)
+        if self._enabled:
+            self.load([column])
+            if len(self._chosen) == len(self._chosen_ranks):
+                self._chosen_ranks = np.vstack([self._chosen_ranks] * 2)
+            self._chosen_ranks[len(self._chosen)] = self._profiles[column][0]
+            self._chosen.append(column)
 
     def original(self, column: int) -> int | None:
         """The chosen column that this one repeats, if any. Always None without `distinct`."""
-        if not (self._enabled and self._chosen):
+        if not self._chosen:
             return None
-        self.load([column, *self._chosen])
-        return next((other for other in self._chosen if self.alike(column, other)), None)
-
-    def alike(self, first: int, second: int) -> bool:
-        """Whether two columns, both loaded, are near-copies."""
-        (ranks, line), (other_ranks, other) = self._profiles[first], self._profiles[second]
-        return abs(ranks @ other_ranks) >= SIMILAR and not self._contrast(line, other)
+        self.load([column])
+        ranks, line = self._profiles[column]
+        likeness = np.abs(self._chosen_ranks[: len(self._chosen)] @ ranks)
+        for place in sorted(np.flatnonzero(likeness >= SIMILAR), key=lambda i: -likeness[i]):
+            if not self._contrast(line, self._profiles[self._chosen[place]][1]):
+                return self._chosen[place]
+        return None
 
     def load(self, columns: Iterable[int]) -> None:
         """Read these columns now. One read of many is cheaper than many reads of one."""

@@ -1,0 +1,1 @@
+"""Reruns a method inside folds, beside the baselines."""

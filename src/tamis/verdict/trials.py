@@ -1,0 +1,120 @@
+"""A method's runs on training sets, and the predictions that follow. Each is made once."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.judging import Judge, design
+from tamis.methods.path import Method, Pick, SelectionPath
+from tamis.methods.problem import Problem
+from tamis.plant.terms import PLAIN, Term
+from tamis.scan import together
+from tamis.verdict.plan import MOST_ROWS, Fold, Training, thinned
+from tamis.verdict.pooled import Pooled
+
+Input = tuple[int, tuple[Term, ...]]
+
+TIME_CLUSTERS = 24
+
+
+class Trials:
+    """Runs methods and judges on the training sets of one problem."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self._paths: dict[tuple[Method, Training], SelectionPath] = {}
+        self._lines: dict[Input, Floats] = {}
+        self._designs: dict[tuple[Training, Input], tuple[Floats, Floats]] = {}
+        self._predictions: dict[tuple[Training, Judge, tuple[Input, ...]], Floats] = {}
+
+    def part(self, training: Training) -> Problem:
+        """The problem as a method sees it on these rows."""
+        whole = len(training.rows) == len(self.problem.rows)
+        return self.problem if whole else self.problem.take(training.rows)
+
+    def run(self, methods: Sequence[Method], trainings: Iterable[Training]) -> None:
+        """Run each method on each training set, unless that has been done."""
+        todo = [
+            partial(self._run, missing, training)
+            for training in dict.fromkeys(trainings)
+            if (missing := [m for m in methods if (m, training) not in self._paths])
+        ]
+        together(self.problem.record, todo, "Selecting in folds" if len(todo) > 1 else "")
+
+    def path(self, method: Method, training: Training) -> SelectionPath:
+        if (method, training) not in self._paths:
+            self._run([method], training)
+        return self._paths[method, training]
+
+    def _run(self, methods: Sequence[Method], training: Training) -> None:
+        part = self.part(training)  # Methods share its bins and moments, which then go.
+        learnable = len(part.rows) > 1 and np.ptp(part.target.values) > 0
+        for method in methods:
+            path = method(part) if learnable else SelectionPath([], size=0)
+            self._paths[method, training] = replace(path, details={})
+
+    def load(self, picks: Iterable[Pick]) -> None:
+        """Read the columns of these picks, in one go."""
+        new = list({(pick.column, pick.terms) for pick in picks}.difference(self._lines))
+        if not new:
+            return
+        problem = self.problem
+        lines = problem.record.gather([column for column, _ in new]).T
+        for (column, terms), line in zip(new, lines, strict=True):
+            lagged = problem.timeline is not None and terms != PLAIN
+            forms = problem.timeline.inputs(line, terms).T if lagged else line[None]
+            self._lines[column, terms] = forms[:, problem.rows]
+
+    def lines(self, pick: Pick) -> Floats:
+        """Terms × the problem's rows."""
+        self.load([pick])
+        return self._lines[pick.column, pick.terms]
+
+    def predict(self, training: Training, picks: Sequence[Pick], judge: Judge) -> Floats:
+        """The judge's predictions for `training.asked`."""
+        inputs = tuple((pick.column, pick.terms) for pick in picks)
+        if (key := (training, judge, inputs)) not in self._predictions:
+            rows = thinned(training.rows, max(len(training.asked) * 4, MOST_ROWS))
+            target = self.problem.target.take(rows)
+            self.load(picks)
+            trains, tests = [np.empty((0, len(rows)))], [np.empty((0, len(training.asked)))]
+            for one in inputs:
+                if (training, one) not in self._designs:
+                    lines = self._lines[one]
+                    categorical = np.full(len(lines), self.problem.record.categorical[one[0]])
+                    made = design(lines[:, rows], lines[:, training.asked], categorical, target)
+                    self._designs[training, one] = made[:2]
+                trains.append(self._designs[training, one][0])
+                tests.append(self._designs[training, one][1])
+            self._predictions[key] = judge.predict(np.vstack(trains), target, np.vstack(tests))
+        return self._predictions[key]
+
+    def pooled(
+        self, folds: Sequence[Fold], choice: Callable[[Fold], tuple[Sequence[Pick], Judge]]
+    ) -> Pooled:
+        """Each fold's predictions for its test rows, from the picks and judge of its `choice`."""
+        parts = []
+        for fold in folds:
+            predictions = self.predict(fold.training, *choice(fold))
+            whole = len(fold.test) == len(predictions)
+            parts.append(
+                predictions if whole else predictions[fold.training.asked.searchsorted(fold.test)]
+            )
+        return self.pool(folds, np.vstack(parts))
+
+    def pool(self, folds: Sequence[Fold], predictions: Floats) -> Pooled:
+        rows = np.concatenate([fold.test for fold in folds])
+        which = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+        return Pooled(
+            self.problem.target.take(rows), predictions, rows, which, self._clusters[rows]
+        )
+
+    @cached_property
+    def _clusters(self) -> Ints:
+        rows = np.arange(len(self.problem.rows))
+        if self.problem.groups is not None:
+            return self.problem.groups
+        return rows if self.problem.timeline is None else rows * TIME_CLUSTERS // len(rows)
