@@ -1,0 +1,70 @@
+"""Forward selection: add the column that explains most of what is still unexplained."""
+
+import numbers
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.errors import TamisError
+from tamis.methods.greedy import greedy
+from tamis.methods.lines import dimensions, linear, relevance
+from tamis.methods.path import SelectionPath
+from tamis.methods.problem import Problem
+
+SPENT = 1e-11  # A share of variance below this is rounding error.
+
+
+def forward(problem: Problem, *, ridge: float = 0.0) -> SelectionPath:
+    """Greedily minimise ‖y − Xw‖² + ridge ‖w‖², on centred columns of length 1.
+
+    A pick's score is the share of the target's variance that it gains. Once nothing is left to
+    gain, columns follow in the order of their own R², with a score of almost 0.
+    """
+    if not (isinstance(ridge, numbers.Real) and 0 <= ridge < np.inf):
+        raise TamisError(f"ridge is {ridge!r}. Give a number from 0 up, such as 1.")
+    return greedy(problem, _Residuals(problem, ridge))
+
+
+class _Residuals:
+    """A Cholesky factor of the picks' correlations, extended to every column.
+
+    It gives each column's residual length and its product with the target's residual, so a step
+    needs only the correlations of the new pick.
+    """
+
+    def __init__(self, problem: Problem, ridge: float) -> None:
+        self._linear = linear(problem)
+        self._outputs = dimensions(problem)
+        self._cross = relevance(problem) / np.sqrt(self._outputs)
+        self._last_resort = SPENT * (self._cross**2).sum(axis=1)
+        self._squares = np.full(len(self._cross), 1.0 + ridge)
+        self._factor = np.empty((problem.k, len(self._cross)))
+        self._rank, self._unexplained = 0, 1.0
+        self._n_rows = problem.table.n_rows
+        self._spare = (self._linear.freedom - 1) * problem.correction
+        self._gains = self._measure()
+
+    def gains(self) -> Floats:
+        return self._gains
+
+    def add(self, column: int) -> None:
+        if not self._linear.usable[column] or min(self._squares[column], self._unexplained) < SPENT:
+            return
+        correlations = self._linear.against(column, self._gains)
+        factor, length = self._factor[: self._rank], np.sqrt(self._squares[column])
+        line = (correlations - np.einsum("i,ij->j", factor[:, column], factor)) / length
+        fitted = self._cross[column] / length
+        self._cross -= line[:, None] * fitted
+        self._squares -= line**2
+        self._squares[column] = 0
+        self._unexplained -= fitted @ fitted
+        self._factor[self._rank] = line
+        self._rank += 1
+        self._gains = self._measure()
+
+    def _measure(self) -> Floats:
+        squares = np.where(self._squares < SPENT, np.inf, self._squares)
+        gains = np.einsum("ij,ij->i", self._cross, self._cross) / squares
+        # Each further level of a category gains this much by chance.
+        gains -= self._spare * self._unexplained / max(self._n_rows - self._rank - 1, 1)
+        return np.where((gains < SPENT) | (self._unexplained < SPENT), self._last_resort, gains)

@@ -1,0 +1,38 @@
+"""Linear mRMR: relevance by F, redundancy by correlation."""
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.methods.greedy import greedy
+from tamis.methods.lines import dimensions, linear, relevance
+from tamis.methods.path import SelectionPath
+from tamis.methods.problem import Problem
+
+FLOOR = 0.001  # the least |r|, so that a chance zero cannot make a column's quotient infinite
+
+
+def linear_mrmr(problem: Problem) -> SelectionPath:
+    """Add the column of highest F ÷ mean |r| with the earlier picks."""
+    return greedy(problem, _Quotient(problem))
+
+
+class _Quotient:
+    def __init__(self, problem: Problem) -> None:
+        self._linear = linear(problem)
+        n_rows, outputs = problem.table.n_rows, dimensions(problem)
+        explained = (relevance(problem) ** 2).sum(axis=1)
+        # The further levels of a category explain this much by chance.
+        chance = (self._linear.freedom - 1) * outputs / n_rows * problem.correction
+        left = ((1 - explained) / np.maximum(1 - chance, 1e-9)).clip(1e-15, 1)
+        self._f = (1 - left) / left * max(n_rows - 1 - outputs, 1) / outputs
+        self._redundancy = np.zeros(len(explained))
+        self._picks: list[int] = []
+
+    def gains(self) -> Floats:
+        return self._f * len(self._picks) / self._redundancy if self._picks else self._f
+
+    def add(self, column: int) -> None:
+        if self._linear.usable[column]:
+            correlations = self._linear.against(column, self.gains())
+            self._redundancy += np.maximum(np.abs(correlations), FLOOR)
+            self._picks.append(column)

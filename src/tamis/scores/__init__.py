@@ -1,0 +1,1 @@
+"""Scores of single columns against a target."""

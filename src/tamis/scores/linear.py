@@ -1,0 +1,175 @@
+"""Each column as one straight line against the target, and against other columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Bools, Floats, Ints
+from tamis.kernels.layout import flatten
+from tamis.kernels.products import products_across, products_down
+from tamis.scan import Prepared, prepare, scan
+from tamis.scores.moments import Moments, Summation
+from tamis.scores.passes import Route, row_starts, sparse_parts, sum_over_runs
+from tamis.table import Block, Table, Target
+from tamis.table.encoding import encode_categories
+
+
+class _Encoded(NamedTuple):
+    """A block of categories as lines of numbers."""
+
+    block: Block
+    freedom: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Linear:
+    """What one pass tells of each column. A category is its best line for predicting the target.
+
+    Attributes:
+        moments: Each column's moments with the target, on the rows where it is known.
+        freedom: Degrees of freedom spent: 1 for a number, levels − 1 for a category.
+        target_norm: The length of each centred output of the target, over all rows.
+    """
+
+    table: Table
+    moments: Moments
+    freedom: Ints
+    target_norm: Floats
+    _route: Route
+    _categories: Prepared[_Encoded] | None
+    _known: dict[int, Floats] = field(default_factory=dict)
+
+    @classmethod
+    def fit(cls, table: Table, target: Target, weights: Floats | None = None) -> "Linear":
+        """Measure every column against a target without gaps. `weights` must be positive."""
+        route, summation = Route.through(table), Summation.against(target, weights)
+        moments = Moments(*(m[route.wanted] for m in scan(route.table, summation, route.width)))
+        freedom, categories = np.ones(table.n_columns, np.int64), None
+        if len(columns := np.flatnonzero(table.categorical)):
+            categories = prepare(table.keep(columns), partial(_encode, target.outputs))
+            freedom[columns], *encoded = categories.scan(partial(_sum_encoded, summation))
+            for whole, part in zip(moments, encoded, strict=True):
+                whole[columns] = part
+        return cls(table, moments, freedom, _target_norm(target, weights), route, categories)
+
+    @property
+    def count(self) -> Floats:
+        """Rows where each column is known."""
+        return self.moments.count
+
+    @cached_property
+    def mean(self) -> Floats:
+        return self.moments.origin + self.moments.offset
+
+    @cached_property
+    def norm(self) -> Floats:
+        """The length of each centred column; 0 if it is constant or empty."""
+        return np.sqrt(np.where(self.usable, self.moments.squares, 0))
+
+    @cached_property
+    def usable(self) -> Bools:
+        """Which columns vary."""
+        return self.moments.varies
+
+    @cached_property
+    def correlation(self) -> Floats:
+        """Columns × outputs, with a gap counted as the column's mean; NaN if it does not vary.
+
+        Gaps shrink it, so it is safe to rank by. `moments.correlation` leaves their rows out.
+        """
+        norm = np.where(self.target_norm > 0, self.target_norm, np.inf)
+        return (self.moments.cross * self._scale[:, None] / norm).clip(-1, 1)
+
+    def correlations(self, columns: Sequence[int] | Ints) -> Floats:
+        """Every column against these few, in one pass: columns × len(columns).
+
+        A gap counts as the column's mean. A column that does not vary gives NaN.
+        """
+        chosen = np.asarray(columns, np.int64)
+        lines = np.zeros((-(-len(chosen) // 4) * 4, self.table.n_rows))
+        self._centre(chosen, lines)
+        route, categories = self._route, self.table.categorical
+        mean = np.zeros(route.table.n_columns)
+        mean[route.wanted] = self.mean
+        products = scan(route.table, partial(_products, mean, lines), route.width)[route.wanted]
+        if self._categories:
+            work = partial(_multiply_encoded, self.mean[categories], lines)
+            products[categories] = self._categories.scan(work)
+        scaled = products[:, : len(chosen)] * self._scale[:, None] * self._scale[chosen]
+        return scaled.clip(-1, 1)
+
+    def against(self, column: int, promise: Floats) -> Floats:
+        """Every column's correlation with this one, remembered.
+
+        The pass that finds it also serves the columns of highest `promise`, which are likely to
+        be asked for next.
+        """
+        if column not in self._known:
+            waiting = np.where(np.isnan(promise), -np.inf, promise)
+            waiting[list(self._known)] = -np.inf
+            waiting[column] = np.inf
+            count = min(4 * np.clip(2**22 // self.table.n_rows, 1, 3), len(waiting))
+            batch = np.argpartition(-waiting, count - 1)[:count]
+            batch = np.union1d(batch[waiting[batch] > -np.inf], [column])
+            self._known.update(zip(batch.tolist(), self.correlations(batch).T.copy(), strict=True))
+        return self._known[column]
+
+    @cached_property
+    def _scale(self) -> Floats:
+        return 1 / np.where(self.usable, self.norm, np.nan)
+
+    def _centre(self, columns: Ints, lines: Floats) -> None:
+        """Fill the first lines with these columns, centred, and with gaps at 0."""
+        lines[: len(columns)] = self.table.keep(columns).block(slice(0, len(columns))).lines()
+        for line, column in zip(lines, columns, strict=False):
+            if self._categories and self.table.categorical[column]:
+                part, place = self._categories.holding(int(self.table.categorical[:column].sum()))
+                line[:] = part.block.stored[:, place]
+            line -= self.mean[column]
+            line[~np.isfinite(line)] = 0
+
+
+def _target_norm(target: Target, weights: Floats | None) -> Floats:
+    if len(target.classes) > 2:
+        sizes = np.bincount(target.codes, weights, len(target.classes))
+        return np.sqrt(sizes * (1 - sizes / sizes.sum()))
+    squares = (target.values - np.average(target.values, weights=weights)) ** 2
+    return np.sqrt([squares.sum() if weights is None else (squares * weights).sum()])
+
+
+def _encode(outputs: Floats, block: Block) -> _Encoded:
+    lines, freedom = encode_categories(block.lines(), block.categorical, outputs)
+    return _Encoded(Block(lines.T, None, block.columns, ~block.categorical), freedom)
+
+
+def _sum_encoded(summation: Summation, part: _Encoded) -> tuple[Floats | Ints, ...]:
+    return part.freedom, *summation(part.block)
+
+
+def _multiply_encoded(mean: Floats, lines: Floats, part: _Encoded) -> Floats:
+    return _products(mean, lines, part.block)
+
+
+def _products(mean: Floats, lines: Floats, block: Block) -> Floats:
+    """The block's centred columns times the lines: columns × lines."""
+    mean = mean[block.columns]
+    if block.sparse:
+        shift, values, gaps = sparse_parts(block)
+        return values @ lines.T - (mean - shift)[:, None] * (lines.sum(axis=1) - gaps @ lines.T)
+    if by_rows := row_starts(block):
+        flat, starts = by_rows
+
+        def run(start: int, stop: int) -> Floats:
+            products = np.zeros((len(lines), len(mean)))
+            some = np.ascontiguousarray(lines[:, start:stop])
+            products_across(flat, starts[start:stop], mean, some, products)
+            return products
+
+        return sum_over_runs(run, len(starts), len(mean)).T
+    flat, _, step = flatten(block.lines().T)
+    products = np.zeros((len(lines), len(mean)))
+    products_down(flat, step, mean, lines, products)
+    return products.T

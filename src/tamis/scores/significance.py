@@ -1,0 +1,87 @@
+"""From statistics to p-values, and from p-values to discoveries."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.scores.moments import Moments
+
+TINY = 1e-280  # Below this a p-value is about to underflow, and its logarithm comes from a series.
+
+
+class Scores(NamedTuple):
+    """A score for each column. NaN marks one that is constant or empty.
+
+    Attributes:
+        values: In the score's own units.
+        pvalues: NaN if the score has no test.
+        merit: What to rank by. It differs from `values` only where those cannot be compared,
+            because columns differ in their degrees of freedom.
+    """
+
+    values: Floats
+    pvalues: Floats
+    merit: Floats
+
+    @classmethod
+    def untested(cls, values: Floats) -> "Scores":
+        return cls(values, np.full(len(values), np.nan), values)
+
+
+def f_test(moments: Moments, freedom: Ints | int = 1, worth: float = 1.0) -> Scores:
+    """F = (R² / d₁) / ((1 − R²) / d₂), on the rows where each column is known.
+
+    d₁ is `freedom` × (classes − 1), and d₂ is rows − 1 − d₁. A category against three or more
+    classes takes Rao's form of the test, on its best line only, which errs on the safe side.
+
+    Args:
+        moments: Of each column with the target.
+        freedom: The degrees of freedom that each column spent.
+        worth: How many rows a unit of weight stands for.
+    """
+    from scipy.special import betainc, betaln
+
+    p, q = freedom, np.maximum((moments.target_squares > 0).sum(axis=1) - 1, 1)
+    d1 = 1.0 * p * q
+    root = np.sqrt(np.maximum(d1**2 - 4, 1) / np.maximum(p**2 + q**2 - 5, 1))
+    d2 = root * (moments.count * worth - (p + q + 3) / 2) - d1 / 2 + 1
+    left = 1 - moments.explained
+    left = np.where(d2 > 0, left * (left > 1e-15), 1 + 0 * left) ** (1 / root)
+    a, b = np.where(d2 > 0, d2, 1) / 2, d1 / 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic, pvalues = (1 - left) / left * a / b, betainc(a, b, left)
+        tested = ~np.isnan(statistic)
+        if len(np.unique(a[tested] + 1j * b[tested])) <= 1:
+            return Scores(statistic, pvalues, statistic)
+        tail = a * np.log(left) + b * np.log1p(-left) - np.log(a) - betaln(a, b)
+        tail -= np.log1p(-left * (a + b) / (a + 1))
+        return Scores(statistic, pvalues, -np.where(pvalues < TINY, tail, np.log(pvalues)))
+
+
+def chi_squared_test(statistic: Floats, freedom: Floats | Ints) -> Scores:
+    """The upper tail of χ² with these degrees of freedom."""
+    from scipy.special import chdtrc, gammaln
+
+    pvalues, a, x = chdtrc(np.maximum(freedom, 1), statistic), freedom / 2, statistic / 2
+    with np.errstate(divide="ignore", invalid="ignore"):
+        tail = a * np.log(x) - x - gammaln(a) - np.log(x - a + 1)
+        return Scores(statistic, pvalues, -np.where(pvalues < TINY, tail, np.log(pvalues)))
+
+
+def adjust(pvalues: Floats) -> Floats:
+    """Benjamini-Hochberg: the least false discovery rate at which each column is kept.
+
+    NaN stays NaN, and does not count as a test.
+
+    Example:
+        >>> adjust(np.array([0.02, 0.9]))
+        array([0.04, 0.9 ])
+    """
+    n_tests = np.count_nonzero(~np.isnan(pvalues))
+    falling = np.argsort(pvalues)[:n_tests][::-1]
+    adjusted = np.full(len(pvalues), np.nan)
+    adjusted[falling] = np.minimum.accumulate(
+        pvalues[falling] * n_tests / np.arange(n_tests, 0, -1)
+    )
+    return adjusted
