@@ -1,0 +1,198 @@
+"""A table and its target as levels: what every information method works on."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tamis.arrays import Floats, Ints
+from tamis.info.levels import Binning, Strategy
+from tamis.info.parts import LANES, Classes, Part, pair_sums
+from tamis.info.terms import UNIT, chance_bits, entropy_terms, in_units
+from tamis.scan import Prepared, block_width, parallel, prepare, using
+from tamis.scan.blocks import join
+from tamis.table import Block, Table, Target
+
+R = TypeVar("R")
+
+WIDEST_TILE = 512
+PART_CELLS = 2**20
+THREAD_CELLS = 2**21  # A pass over fewer values is over before a second thread has woken.
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """Turns counts into bits: I(X;Y) = H(Y) + Σ level_terms[rows] + Σ class_terms[rows]."""
+
+    entropy_terms: Ints
+    level_terms: Ints
+    class_terms: Ints
+    target_entropy: int
+
+    @classmethod
+    def of(cls, class_rows: Ints, correction: bool) -> "Measure":
+        terms = entropy_terms(int(class_rows.sum()))
+        chance = in_units(chance_bits(np.arange(len(terms)), class_rows)) if correction else 0
+        return cls(terms, terms - chance, -terms, int(terms[class_rows].sum()))
+
+    def single(self, counts: Ints) -> tuple[Floats, Ints, Ints]:
+        """I(X;Y), H(X) in units and the levels that occur, from columns × levels × classes."""
+        totals = counts.sum(axis=2)
+        sums = self.level_terms[totals].sum(axis=1) + self.class_terms[counts].sum(axis=(1, 2))
+        entropy = self.entropy_terms[totals].sum(axis=1)
+        return (sums + self.target_entropy) * UNIT, entropy, np.count_nonzero(totals, axis=1)
+
+    def joint(self, left: Part, right: Part) -> Floats:
+        """I(Xi,Xj;Y) for left × right."""
+        sums = pair_sums(left, right, self.level_terms, self.class_terms)
+        sums += self.target_entropy
+        return sums * UNIT
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """The columns of a table as levels, beside a target as classes. Information is in bits.
+
+    With `correction`, each information about the target is less what a shuffled target would give
+    on average. Noise then scores 0 however many levels it has, and so may fall a little below.
+
+    Attributes:
+        class_rows: Rows in each class that has any, or in each bin of a numeric target.
+    """
+
+    prepared: Prepared[Part]
+    measure: Measure
+    class_rows: Ints
+    correction: bool
+
+    @classmethod
+    def fit(
+        cls,
+        table: Table,
+        target: Target,
+        bins: int | None = None,
+        correction: bool = True,
+        strategy: Strategy = "quantile",
+    ) -> "Binned":
+        """Fit bins on the rows of `table`. The target has a value for each of them."""
+        choose = partial(Binning.choose, bins=bins, correction=correction, strategy=strategy)
+        if target.classes:
+            labels = target.codes
+        else:
+            binning = choose(table.n_rows, n_classes=5)  # about as many as it will make
+            labels = binning.levels(np.array([target.values]), np.array([False]))[0]
+        sizes = np.bincount(labels)
+        classes = Classes(sizes[sizes > 0])
+        order = np.argsort(labels.astype(np.min_scalar_type(len(sizes))), kind="stable")
+        work = partial(_bin_block, choose(table.n_rows, len(classes.sizes)), classes)
+        width = min(max(block_width(table, PART_CELLS) // LANES, 1) * LANES, WIDEST_TILE)
+        prepared = prepare(table.take(order), work, width)
+        return cls(prepared, Measure.of(classes.sizes, correction), classes.sizes, correction)
+
+    @cached_property
+    def relevance(self) -> Floats:
+        """I(X;Y) for each column; NaN for a column of one level."""
+        return np.where(self.n_levels > 1, self._singles[0], np.nan)
+
+    @property
+    def n_levels(self) -> Ints:
+        """How many levels occur in each column."""
+        return self._singles[2]
+
+    def counts(self, column: int) -> Ints:
+        """Levels × classes: the rows in each cell, for the levels that occur."""
+        counts = self._column(column).counts()[0][0]
+        return counts[counts.any(axis=1)]
+
+    def scan_counts(self, work: Callable[[Ints], R]) -> R:
+        """Like `scan`, over arrays of columns × levels × classes. Some levels have no rows."""
+        with self._threads():
+            return self.prepared.scan(partial(_on_counts, work))
+
+    def redundancy(self, column: int) -> Floats:
+        """I(X;Xs) for each column X. `correction` takes off the first-order bias."""
+        entropy = self._singles[1]
+        with self._threads():
+            pair = self.prepared.scan(partial(_pair_entropy, self.measure, self._column(column)))
+        bits = (entropy + entropy[column] - pair) * UNIT
+        if self.correction:
+            freedom = (self.n_levels - 1) * (self.n_levels[column] - 1)
+            bits -= freedom / (2 * np.log(2) * self.class_rows.sum())
+        return np.maximum(bits, 0)
+
+    def joint(self, column: int) -> Floats:
+        """I(X,Xs;Y) for each column X. A constant X adds nothing: it gets I(Xs;Y)."""
+        with self._threads():
+            return self.prepared.scan(partial(_joint_line, self.measure, self._column(column)))
+
+    def pairs(self, work: Callable[[int, int, Floats], R]) -> Iterator[R]:
+        """`work(left_start, right_start, joint)` for each tile of the upper triangle.
+
+        `joint[i, j]` is I(Xi,Xj;Y), counted from the two starts, and `work` may overwrite it.
+        Where the starts are equal it is a whole symmetric square, with I(Xi;Y) on its diagonal.
+        """
+        return self.prepared.pairs(partial(_on_tile, self.measure, work))
+
+    def matrix(self, columns: ArrayLike | None = None) -> Floats:
+        """Q[i,i] = I(Xi;Y) and Q[i,j] = I(Xj;Y|Xi), for these columns or all."""
+        if columns is not None:
+            return self.take(columns).matrix()
+        relevance = self._singles[0]
+        matrix = np.empty((len(relevance), len(relevance)))
+        for left, right, joint in self.pairs(_whole_tile):
+            rows, others = slice(left, left + len(joint)), slice(right, right + joint.shape[1])
+            np.subtract(joint, relevance[rows, None], out=matrix[rows, others])
+            if left != right:
+                np.subtract(joint.T, relevance[others, None], out=matrix[others, rows])
+        np.fill_diagonal(matrix, relevance)
+        return matrix
+
+    def take(self, columns: ArrayLike) -> "Binned":
+        """These columns alone, in this order, with the same levels."""
+        chosen, width = np.asarray(columns, np.int64), self.prepared.width
+
+        def part(start: int) -> Part:
+            singles = [self._column(column) for column in chosen[start : start + width].tolist()]
+            return Part.of(start, np.vstack([one.codes() for one in singles]), singles[0].classes)
+
+        return replace(self, prepared=Prepared(parallel(part, range(0, len(chosen), width)), width))
+
+    @cached_property
+    def _singles(self) -> tuple[Floats, Ints, Ints]:
+        return self.scan_counts(self.measure.single)
+
+    def _column(self, column: int) -> Part:
+        part, place = self.prepared.holding(column)
+        return part.column(place)
+
+    def _threads(self) -> AbstractContextManager[None]:
+        cells = len(self.prepared.parts) * self.prepared.width * self.class_rows.sum()
+        return using(n_jobs=1 if cells < THREAD_CELLS else None)
+
+
+def _bin_block(binning: Binning, classes: Classes, block: Block) -> Part:
+    return Part.of(block.columns.start, binning.levels(block.lines(), block.categorical), classes)
+
+
+def _on_counts(work: Callable[[Ints], R], part: Part) -> R:
+    return join([work(counts) for counts in part.counts()])
+
+
+def _pair_entropy(measure: Measure, column: Part, part: Part) -> Ints:
+    return pair_sums(column, part, measure.entropy_terms, None)[0]
+
+
+def _joint_line(measure: Measure, column: Part, part: Part) -> Floats:
+    return measure.joint(column, part)[0]
+
+
+def _on_tile(measure: Measure, work: Callable[[int, int, Floats], R], left: Part, right: Part) -> R:
+    return work(left.start, right.start, measure.joint(left, right))
+
+
+def _whole_tile(left: int, right: int, joint: Floats) -> tuple[int, int, Floats]:
+    return left, right, joint

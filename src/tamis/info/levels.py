@@ -1,0 +1,80 @@
+"""From numbers and categories to levels: whole-number codes from 0 up."""
+
+import math
+import numbers
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from tamis.arrays import Bools, Floats, Ints
+from tamis.errors import TamisError, unknown
+from tamis.kernels.binning import assign_levels, find_edges
+from tamis.table.encoding import RARE
+
+Strategy: TypeAlias = Literal["quantile", "uniform"]
+
+PLAIN_BINS = 10
+BYTE_LEVELS = 64  # With more edges than this, a search beats comparing with each of them.
+
+
+@dataclass(frozen=True)
+class Binning:
+    """How columns become levels. A gap is always a level of its own.
+
+    Attributes:
+        bins: The most bins for a column of numbers.
+        few: Numbers with at most this many distinct values keep them as levels.
+        rare: Categories with fewer rows than this share one level.
+        strategy: Bins of equal count, or of equal width.
+    """
+
+    bins: int
+    few: int
+    rare: int = 0
+    strategy: Strategy = "quantile"
+
+    @classmethod
+    def choose(
+        cls,
+        n_rows: int,
+        n_classes: int,
+        bins: int | None = None,
+        correction: bool = False,
+        strategy: Strategy = "quantile",
+    ) -> "Binning":
+        """The user's `bins`; else 10; or with `correction`, as many as the rows can fill."""
+        if strategy not in get_args(Strategy):
+            raise unknown("strategy", str(strategy), get_args(Strategy))
+        if bins is not None and (not isinstance(bins, numbers.Integral) or bins < 2):
+            raise TamisError(f"bins is {bins!r}. Give a whole number from 2 up, or none.")
+        rare = min(RARE, n_rows // 10) if correction else 0
+        if bins is not None or not correction:
+            bins = min(int(bins or PLAIN_BINS), max(n_rows, 2))
+            return cls(bins, bins, rare, strategy)
+        class_rows = n_rows // n_classes
+        bins = min(max(math.isqrt(class_rows // 5), 3), 6)  # 5 rows a class in a pair's cells
+        return cls(bins, min(max(class_rows // 10, bins), PLAIN_BINS), rare, strategy)
+
+    def levels(self, lines: Floats, categorical: Bools) -> Ints:
+        """Codes for C-contiguous columns × rows: bytes where they fit."""
+        edges = np.empty((len(lines), self.few), lines.dtype)
+        uniform = self.strategy == "uniform"
+        n_edges = find_edges(np.sort(lines), self.bins, self.few, uniform, edges)
+        searched = categorical | (n_edges > BYTE_LEVELS)
+        codes: Ints = np.empty(lines.shape, np.uint8)
+        assign_levels(lines, edges, np.where(searched, 0, n_edges), codes)
+        for j in np.flatnonzero(searched):
+            line, known = lines[j], np.isfinite(lines[j])
+            if categorical[j]:
+                found = self._pooled(np.where(known, line + 1, 0).astype(np.int64))
+            else:
+                found = np.where(known, edges[j, : n_edges[j]].searchsorted(line, "right") + 1, 0)
+            if found.max() > np.iinfo(codes.dtype).max:
+                codes = codes.astype(np.uint32)
+            codes[j] = found
+        return codes
+
+    def _pooled(self, slots: Ints) -> Ints:
+        common = np.bincount(slots) >= max(self.rare, 1)
+        return np.where(common, np.cumsum(common) - 1, common.sum())[slots]

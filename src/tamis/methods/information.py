@@ -1,0 +1,80 @@
+"""Greedy selection by mutual information: JMI, CMIM and mRMR. Gains are in bits."""
+
+from abc import ABC, abstractmethod
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.errors import unknown
+from tamis.info.binned import Binned
+from tamis.methods.bins import binned
+from tamis.methods.greedy import greedy
+from tamis.methods.path import SelectionPath
+from tamis.methods.problem import Problem
+
+Dependence: TypeAlias = Literal["information", "correlation"]
+
+
+def jmi(problem: Problem, *, bins: int | None = None) -> SelectionPath:
+    """Joint mutual information: add the column X of highest Σ I(X,Xs;Y) over the chosen Xs."""
+    return greedy(problem, _Joint(binned(problem, bins)))
+
+
+def cmim(problem: Problem, *, bins: int | None = None) -> SelectionPath:
+    """Conditional mutual information maximisation: add the X of highest min I(X;Y|Xs)."""
+    return greedy(problem, _Conditional(binned(problem, bins)))
+
+
+def mrmr(
+    problem: Problem, *, measure: Dependence = "information", bins: int | None = None
+) -> SelectionPath:
+    """Minimum redundancy, maximum relevance: add the X of highest I(X;Y) − mean I(X;Xs).
+
+    With `measure="correlation"`, the X of highest F / mean |r|.
+    """
+    if measure not in get_args(Dependence):
+        raise unknown("measure", str(measure), get_args(Dependence))
+    if measure == "correlation":
+        from tamis.methods.linear_mrmr import linear_mrmr
+
+        return linear_mrmr(problem)
+    return greedy(problem, _Redundancy(binned(problem, bins)))
+
+
+class _Information(ABC):
+    """A criterion that starts from I(X;Y) and then looks at each chosen column once."""
+
+    def __init__(self, levels: Binned) -> None:
+        self.levels = levels
+        self.n_chosen = 0
+        self.scores = levels.relevance
+
+    def gains(self) -> Floats:
+        return np.where(self.levels.n_levels > 1, self.scores, np.nan)
+
+    def add(self, column: int) -> None:
+        self.scores = self.updated(column)
+        self.n_chosen += 1
+
+    @abstractmethod
+    def updated(self, column: int) -> Floats:
+        """The scores once this column is chosen too."""
+
+
+class _Joint(_Information):
+    def updated(self, column: int) -> Floats:
+        return self.levels.joint(column) + (self.scores if self.n_chosen else 0)
+
+
+class _Conditional(_Information):
+    def updated(self, column: int) -> Floats:
+        joint = self.levels.joint(column)
+        conditional = joint - joint[column]
+        return np.minimum(self.scores, conditional) if self.n_chosen else conditional
+
+
+class _Redundancy(_Information):
+    def updated(self, column: int) -> Floats:
+        beside = self.levels.relevance - self.levels.redundancy(column)
+        return (self.n_chosen * self.scores + beside) / (self.n_chosen + 1)
