@@ -1,0 +1,101 @@
+"""How badly a kernel matrix suits a target. A loss maps K to its value and its gradient in K."""
+
+import numbers
+from collections.abc import Callable
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.errors import TamisError, unknown
+from tamis.kernels.svm import dual_gradient, improve, residuals
+from tamis.table import Target
+
+LossName: TypeAlias = Literal["svm", "centred", "plain"]
+Loss: TypeAlias = Callable[[Floats], tuple[float, Floats]]
+
+CALL_BUDGET = 2**24  # kernel entries that the solver reads before Python can see Ctrl-C
+MOST_CALLS = 100
+
+
+def make_loss(name: LossName, target: Target, C: float = 1.0, tolerance: float = 1e-7) -> Loss:
+    """The loss of this name. `C` and `tolerance` are the SVM's."""
+    if name not in get_args(LossName):
+        raise unknown("loss", str(name), get_args(LossName))
+    if not (isinstance(C, numbers.Real) and 0 < C < np.inf):
+        raise TamisError(f"C is {C!r}. Give a positive number.")
+    return SVMLoss(target, C, tolerance) if name == "svm" else Misalignment(target, name != "plain")
+
+
+class Misalignment:
+    """1 − ⟨K, T⟩ / (‖K‖ ‖T‖) with T = YYᵀ, after centring both if asked.
+
+    Y is the standardised target, or puts c classes at the corners of a simplex: T is then 1
+    within a class and −1 / (c − 1) between classes.
+    """
+
+    def __init__(self, target: Target, centred: bool) -> None:
+        if target.classes:
+            Y = np.eye(len(target.classes))[target.codes][:, target.counts > 0]
+            Y -= 1 / Y.shape[1]
+        else:
+            Y = _standardised(target.values)[:, None]
+        Y = Y - Y.mean(axis=0) if centred else Y
+        ideal = Y @ Y.T
+        self._ideal, self._centred = ideal / (np.linalg.norm(ideal) or 1), centred
+
+    def __call__(self, K: Floats) -> tuple[float, Floats]:
+        if self._centred:
+            means = K.mean(axis=0)
+            K = K - means - (means - means.mean())[:, None]
+        norm = np.linalg.norm(K)
+        if norm < 1e-12 * len(K):  # A constant kernel: all that is left is rounding.
+            return 1.0, np.zeros_like(K)
+        alignment = np.vdot(K, self._ideal) / norm
+        return float(1 - alignment), (K * (alignment / norm) - self._ideal) / norm
+
+
+class SVMLoss:
+    """The SVM's dual optimum: the most of yᵀβ − ½ βᵀKβ with Σβ = 0. Its gradient is −½ ββᵀ.
+
+    For two classes y is ±1 and 0 ≤ yβ ≤ C. More classes add up the optima of every pair of them,
+    the machines that scikit-learn's `SVC` trains. A numeric y is standardised and |β| ≤ C, which
+    is support vector regression with ε = 0. Each call starts from the last one's β.
+    """
+
+    def __init__(self, target: Target, C: float, tolerance: float) -> None:
+        if target.classes:
+            starts, rows, self._y = _one_against_one(target.codes)
+            self._bounds = np.minimum(C * self._y, 0), np.maximum(C * self._y, 0)
+        else:
+            self._y, n = _standardised(target.values), len(target.values)
+            starts, rows = np.array([0, n]), np.arange(n)
+            self._bounds = np.full(n, -float(C)), np.full(n, float(C))
+        self._machines = starts, rows.astype(np.uint32)  # Unsigned indices need no wrap-around.
+        self._beta, self._tolerance = np.zeros(len(rows)), tolerance
+
+    def __call__(self, K: Floats) -> tuple[float, Floats]:
+        beta, slope, gradient = self._beta, np.empty(len(self._y)), np.zeros(K.shape)
+        residuals(K, *self._machines, self._y, beta, slope)
+        for _ in range(MOST_CALLS):
+            if improve(
+                K, *self._machines, *self._bounds, beta, slope, self._tolerance, CALL_BUDGET
+            ):
+                break
+        dual_gradient(*self._machines, beta, gradient)
+        return float((beta * (self._y + slope)).sum() / 2), gradient
+
+
+def _one_against_one(codes: Ints) -> tuple[Ints, Ints, Floats]:
+    """A machine for each pair of classes: where each starts, then all their rows and signs."""
+    present = np.unique(codes)
+    rows, others = np.nonzero(codes[:, None] != present)
+    own, other = codes[rows], present[others]
+    machines = np.minimum(own, other) * (present[-1] + 1) + np.maximum(own, other)
+    order = np.argsort(machines, kind="stable")
+    starts = np.r_[np.unique(machines[order], return_index=True)[1], len(rows)]
+    return starts, rows[order], np.where(own > other, 1.0, -1.0)[order]
+
+
+def _standardised(values: Floats) -> Floats:
+    return (values - values.mean()) / (values.std() or 1)
