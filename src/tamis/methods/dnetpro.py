@@ -1,0 +1,187 @@
+"""DNetPRO: a signature from the network of the best pairs of columns."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from tamis.arrays import Bools, Ints
+from tamis.errors import unknown
+from tamis.judging import LINEAR, Judge, Metric, choose_metric, deal, users_judge
+from tamis.methods.path import Pick, SelectionPath
+from tamis.methods.posing import LONGEST_PATH
+from tamis.methods.problem import Problem
+from tamis.methods.signatures import Growth, choose, predictions
+from tamis.network import Edge, Network
+from tamis.network.pairs import Measure, settle_measure
+from tamis.table import Target
+
+Procedure: TypeAlias = Literal["A", "B"]
+
+PARTS = 4  # One part of the rows scores, and in procedure B another chooses.
+FOLDS = 3  # of the cross-validation that chooses in procedure A
+FEWEST_ROWS = 12  # of which a part can be set aside
+MOST_ROWS = 4000  # that a judge learns from, or is tested on
+
+
+@dataclass(frozen=True)
+class Signature(Network):
+    """Columns by name, and the best pairs among them.
+
+    Attributes:
+        score: Balanced accuracy or R² on rows that had no part in finding it; None without any.
+    """
+
+    score: float | None = None
+
+
+def dnetpro(
+    problem: Problem,
+    *,
+    measure: Measure = "auto",
+    procedure: Procedure = "A",
+    estimator: Any = None,
+    refit: bool = True,
+    trial: bool = True,
+) -> SelectionPath:
+    """The chosen signature's columns, then the others in the order in which they join the network.
+
+    Args:
+        problem: What to solve.
+        measure: How a pair is scored; see `tamis.network.top_pairs`.
+        procedure: "A" chooses a signature on the rows that ranked the pairs, "B" on others.
+        estimator: A scikit-learn model to judge signatures. By default a linear one.
+        refit: After the trial, search again with its scoring rows included.
+        trial: Search first without a quarter of the rows, and score the candidates on those.
+            A caller that holds rows out itself can save that time.
+    """
+    if procedure not in get_args(Procedure):
+        raise unknown("procedure", str(procedure), get_args(Procedure))
+    target, notes = problem.target, []
+    settled = settle_measure(measure, problem.table, target)
+    if measure == "auto" and settled == "information" and target.classes:
+        notes.append("Some columns are categories, so pairs were scored by their information.")
+    parts = _parts(problem, PARTS)
+    if len(parts) < FEWEST_ROWS or parts.max() < PARTS - 1:
+        notes.append("Too few rows or groups to set any aside, so the signature has no score.")
+        procedure, trial = "A", False
+    scoring, choosing = parts == PARTS - 1, (parts == PARTS - 2) & (procedure == "B")
+    search = _Search(
+        problem,
+        settled,
+        LINEAR if estimator is None else users_judge(estimator),
+        choose_metric(target.task, "balanced_accuracy" if target.classes else "r2"),
+        choosing,
+    )
+    if trial:
+        growth, candidates = search.run(~scoring)
+        signatures = tried = search.scored(candidates, scoring)
+    if refit or not trial:
+        growth, candidates = search.run(np.ones(len(parts), bool))
+        signatures = [Signature(candidate.nodes, candidate.edges) for candidate in candidates]
+    if not candidates:
+        return SelectionPath.nested([], size=0, notes=notes)
+    reported = tried if trial and tried else signatures
+    chosen = list(dict.fromkeys([*problem.keep, *candidates[0].nodes]))
+    ranking = list(dict.fromkeys([*chosen, *growth.ranking]))
+    if len(ranking) < problem.k and (choosing.any() or not refit):
+        # Some columns may vary only on the rows that were set aside.
+        ranking = list(dict.fromkeys([*ranking, *Growth.of(problem, settled, problem.k).ranking]))
+    gains = {node: edge.score for edge in reversed(growth.edges) for node in edge[:2]}
+    network = _named(problem, Network(growth.ranking, growth.edges))
+    size = None
+    # Only independent rows give a test of chance, and information finds more than a line can see.
+    if settled != "information" and problem.groups is None and problem.timeline is None:
+        held_out = target.take(_sample(problem, scoring))
+        size = _size(min(len(chosen), problem.k), reported[0].score, held_out)
+    return SelectionPath.nested(
+        [Pick(column, gains.get(column) or 0.0) for column in ranking[: problem.k]],
+        size=size,
+        notes=notes,
+        details={
+            "signature": _named(problem, signatures[0]),
+            "signatures": [_named(problem, signature) for signature in reported],
+            "score": reported[0].score,
+            "network": network,
+            "edges": network.to_dict()["edges"],
+        },
+    )
+
+
+@dataclass(frozen=True)
+class _Search:
+    """One procedure on one problem. `choosing` marks the rows that only choose, if any do."""
+
+    problem: Problem
+    measure: Measure
+    judge: Judge
+    metric: Metric
+    choosing: Bools
+
+    def run(self, allowed: Bools) -> tuple[Growth, list[Network]]:
+        """The network from these rows, and its candidates with the chosen one first."""
+        problem, learning = self.problem, allowed & ~self.choosing
+        size = max(problem.k, LONGEST_PATH + len(problem.keep))
+        growth = Growth.of(problem.take(np.flatnonzero(learning)), self.measure, size)
+        candidates = growth.candidates()
+        if len(candidates) < 2:
+            return growth, candidates
+        train = _sample(problem, learning)
+        if self.choosing.any():
+            splits = [(train, _sample(problem, self.choosing))]
+        else:
+            folds = _parts(problem.take(train), FOLDS)
+            splits = [(train[folds != fold], train[folds == fold]) for fold in np.unique(folds)]
+        order = choose(problem, candidates, self.judge, self.metric, splits)
+        return growth, [candidates[place] for place in order]
+
+    def scored(self, candidates: list[Network], scoring: Bools) -> list[Signature]:
+        """The candidates, with scores from these rows of judges fitted on the others."""
+        if not candidates:
+            return []
+        train, test = _sample(self.problem, ~scoring), _sample(self.problem, scoring)
+        guesses = predictions(self.problem, candidates, self.judge, [(train, test)])
+        truth = self.problem.target.take(test)
+        return [
+            Signature(candidate.nodes, candidate.edges, self.metric.score(truth, guess))
+            for candidate, guess in zip(candidates, guesses, strict=True)
+        ]
+
+
+def _parts(problem: Problem, count: int) -> Ints:
+    """Each row's part. Groups stay whole, and so do stretches of time."""
+    n_rows, groups = len(problem.rows), problem.groups
+    if problem.timeline is not None:
+        return np.arange(n_rows) * count // n_rows
+    if groups is not None and np.ptp(groups) == 0:
+        return np.arange(n_rows) % 2  # too few parts to set one aside, but enough to choose by
+    return deal(problem.target, count, problem.random_state, groups)
+
+
+def _sample(problem: Problem, marked: Bools) -> Ints:
+    """The marked rows; of very many, a sample with equal room for each class."""
+    rows, target = np.flatnonzero(marked), problem.target
+    if len(rows) <= MOST_ROWS:
+        return rows
+    codes = target.codes[rows] if target.classes else np.zeros(len(rows), int)
+    room = MOST_ROWS / np.count_nonzero(sizes := np.bincount(codes))
+    luck = np.random.default_rng(problem.random_state).random(len(rows))
+    return rows[luck * sizes[codes] < room]
+
+
+def _size(size: int, score: float | None, held_out: Target) -> int | None:
+    """`size` if the balanced accuracy clearly beats chance, 0 if it clearly fails, else None."""
+    counts = held_out.counts[held_out.counts > 0]
+    if score is None or len(counts) < 2:
+        return None
+    chance = 1 / len(counts)
+    error = chance * np.sqrt(chance * (1 - chance) * (1 / counts).sum())
+    if score > chance + 3 * error:
+        return size
+    return 0 if score < chance + error < chance + 0.075 else None
+
+
+def _named(problem: Problem, network: Any) -> Any:
+    names = problem.table.names
+    edges = [Edge(names[first], names[second], score) for first, second, score in network.edges]
+    return replace(network, nodes=[names[node] for node in network.nodes], edges=edges)

@@ -1,0 +1,137 @@
+"""Candidate signatures: the parts of a growing network of best pairs, and the choice among them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from operator import attrgetter
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.judging import Judge, Metric, design
+from tamis.methods.copies import NearCopies
+from tamis.methods.problem import Problem
+from tamis.network import Edge, Network
+from tamis.network.best import BestPairs, PairScores
+from tamis.network.pairs import Measure, pair_scorer
+
+PAIRS_PER_COLUMN = 100  # kept for each column wanted: hubs and near-copies use up many
+MOST_NODES = 100  # in the network whose parts are judged
+
+
+@dataclass(frozen=True)
+class Growth:
+    """The network of a problem's best pairs, grown until it has a given number of columns.
+
+    Attributes:
+        ranking: The kept columns; then the others as they join the network; then, if the pairs
+            run out, by their worth alone; then near-copies.
+        edges: Best first. Those of a near-copy go to the column that it repeats.
+    """
+
+    ranking: list[int]
+    edges: list[Edge]
+
+    @classmethod
+    def of(cls, problem: Problem, measure: Measure, size: int) -> "Growth":
+        table = problem.table
+        scorer = pair_scorer(table, problem.target, measure, problem.correction)
+        strength = scorer.strength
+        usable, singles = ~np.isnan(strength), table.ranking(strength)
+        # Counts tie often. Pairs of columns that are stronger alone then come first.
+        pairs = scorer.pairs(BestPairs(PAIRS_PER_COLUMN * size, np.argsort(singles), usable))
+        arrivals = np.column_stack([pairs.first, pairs.second]).ravel()
+        queue = [*problem.keep, *arrivals.tolist(), *singles[usable[singles]].tolist()]
+        original = _originals(problem, list(dict.fromkeys(queue)), size)
+        ranking = sorted(original, key=lambda column: original[column] != column)
+        return cls(ranking[:size], _edges(pairs, original))
+
+    def candidates(self) -> list[Network]:
+        """Each component, and all of them together, as groups of equal scores are added.
+
+        The first column alone is a candidate too, for targets that need no pair.
+        """
+        found = {frozenset([node]): Network([node], []) for node in self._first()}
+        component: dict[int, frozenset[int]] = {}
+        edges: list[Edge] = []
+        for _, group in groupby(self._judged_edges(), attrgetter("score")):
+            for edge in group:
+                edges.append(edge)
+                joined = frozenset().union(*(component.get(node, {node}) for node in edge[:2]))
+                component |= dict.fromkeys(edge[:2], joined) | dict.fromkeys(joined, joined)
+            for nodes in dict.fromkeys([*component.values(), frozenset(component)]):
+                if nodes not in found:
+                    inside = [edge for edge in edges if edge.first in nodes]
+                    found[nodes] = Network([node for node in component if node in nodes], inside)
+        return list(found.values())
+
+    def _first(self) -> list[int]:
+        return [self.edges[0].first] if self.edges else self.ranking[:1]
+
+    def _judged_edges(self) -> Iterator[Edge]:
+        nodes = set(self.ranking[:MOST_NODES])
+        return (edge for edge in self.edges if {edge.first, edge.second} <= nodes)
+
+
+def _originals(problem: Problem, queue: list[int], size: int) -> dict[int, int]:
+    """The column that each one repeats, or itself, until `size` of them are distinct."""
+    copies, original, n_distinct = NearCopies(problem), {}, 0
+    for place, column in enumerate(queue):
+        if n_distinct == size:
+            break
+        if problem.distinct and place % 32 == 0:
+            copies.load(queue[place : place + 32])
+        repeated = None if column in problem.keep else copies.original(column)
+        original[column] = column if repeated is None else repeated
+        if repeated is None:
+            copies.add(column)
+            n_distinct += 1
+    return original
+
+
+def _edges(pairs: PairScores, original: dict[int, int]) -> list[Edge]:
+    """The pairs up to the first with an unknown column, between originals and each only once."""
+    edges: dict[frozenset[int], Edge] = {}
+    for first, second, score in zip(*(field.tolist() for field in pairs), strict=True):
+        if first not in original or second not in original:
+            break
+        if (a := original[first]) != (b := original[second]):
+            edges.setdefault(frozenset([a, b]), Edge(a, b, score))
+    return list(edges.values())
+
+
+def predictions(
+    problem: Problem,
+    candidates: Sequence[Network],
+    judge: Judge,
+    splits: Sequence[tuple[Ints, Ints]],
+) -> list[Floats]:
+    """For each candidate with the kept columns, predictions of each split's test rows in turn."""
+    sets = [[*problem.keep, *candidate.nodes] for candidate in candidates]
+    columns = list(dict.fromkeys(column for chosen in sets for column in chosen))
+    members = np.array([[column in chosen for column in columns] for chosen in sets], bool)
+    results = []
+    for train, test in splits:
+        target = problem.target.take(train)
+        lines = (problem.table.take(rows).gather(columns).T for rows in (train, test))
+        known, new, owners = design(*lines, problem.table.categorical[columns], target)
+        results.append([judge.predict(known[own], target, new[own]) for own in members[:, owners]])
+    return [np.concatenate(parts) for parts in zip(*results, strict=True)]
+
+
+def choose(
+    problem: Problem,
+    candidates: Sequence[Network],
+    judge: Judge,
+    metric: Metric,
+    splits: Sequence[tuple[Ints, Ints]],
+) -> list[int]:
+    """The candidates' places: the smallest within a standard error of the best, then by merit."""
+    truth = problem.target.take(np.concatenate([test for _, test in splits]))
+    guesses = predictions(problem, candidates, judge, splits)
+    losses = np.array([metric.losses(truth, guess) for guess in guesses])
+    order = np.argsort(losses.mean(axis=1).round(12), kind="stable").tolist()
+    excess = losses - losses[order[0]]
+    close = excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(excess.shape[1]) + 1e-12
+    chosen = min((i for i in order if close[i]), key=lambda i: len(candidates[i].nodes))
+    return [chosen, *(i for i in order if i != chosen)]
