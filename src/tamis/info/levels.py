@@ -49,9 +49,11 @@ class Binning:
         if bins is not None and (not isinstance(bins, numbers.Integral) or bins < 2):
             raise TamisError(f"bins is {bins!r}. Give a whole number from 2 up, or none.")
         rare = min(RARE, n_rows // 10) if correction else 0
-        if bins is not None or not correction:
-            bins = min(int(bins or PLAIN_BINS), max(n_rows, 2))
+        if bins is not None:
+            bins = min(int(bins), max(n_rows, 2))
             return cls(bins, bins, rare, strategy)
+        if not correction:
+            return cls(PLAIN_BINS, min(max(math.isqrt(n_rows), PLAIN_BINS), 32), rare, strategy)
         class_rows = n_rows // n_classes
         bins = min(max(math.isqrt(class_rows // 5), 3), 6)  # 5 rows a class in a pair's cells
         return cls(bins, min(max(class_rows // 10, bins), PLAIN_BINS), rare, strategy)
