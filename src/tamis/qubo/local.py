@@ -1,0 +1,81 @@
+"""Search and proof on this machine."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamis.arrays import Ints
+from tamis.kernels.subsets import LOWEST
+from tamis.qubo.grid import Grid, Podium
+from tamis.qubo.objective import Objective
+from tamis.qubo.proof import Proof
+from tamis.qubo.search import Search, polished
+from tamis.qubo.solution import Solution, Subset
+
+PRECISION = 1e-9  # of a proof, relative to the size of the terms in the answer
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How hard to try, from the arguments of `solve`. `deadline` is on the monotonic clock."""
+
+    n_best: int
+    prove: bool | None
+    effort: float
+    start: Ints | None
+    seed: int
+    deadline: float
+
+
+def solve_locally(objective: Objective, plan: Plan) -> Solution:
+    """A brief search and a glance at the proof; if that does not settle it, both at length."""
+    n_free = len(objective.free)
+    if objective.places in (0, n_free):
+        items = objective.items(np.arange(objective.places))
+        return Solution(items, objective.value(items), objective.value(items), True)
+
+    grid = Grid.of(objective)
+    search, proof = Search(grid, plan.seed, plan.deadline), Proof(grid, plan.deadline)
+    start = None
+    if plan.start is not None:
+        start = np.flatnonzero(np.isin(objective.free, plan.start) != grid.inverted)
+    podium = search.brief(min(plan.n_best, math.comb(n_free, grid.k)), proof.promising, start)
+    if plan.prove is not False:
+        proof.glance(podium)
+    if not proof.done:
+        podium = search.thorough(podium, proof.promising, plan.effort)
+        if plan.prove is not False:
+            proof.pursue(podium, insist=bool(plan.prove))
+
+    best, *rest = _subsets(objective, grid, podium)
+    gap = max(proof.bound - int(podium.values[0]), 0)
+    rounding = math.ldexp(2 * grid.slack, grid.exponent)
+    terms = np.abs(objective.matrix[np.ix_(best.indices, best.indices)]).sum()
+    if rounding > PRECISION * terms and (tamed := _tamed(objective, [best, *rest][-1].value)):
+        return solve_locally(tamed, plan)
+    proven = proof.done or (gap == 0 and len(podium.values) == 1)
+    bound = best.value if proven else best.value + math.ldexp(gap, grid.exponent) + rounding
+    return Solution(best.indices, best.value, bound, proven, tuple(rest))
+
+
+def _subsets(objective: Objective, grid: Grid, podium: Podium) -> list[Subset]:
+    """The podium in the caller's terms, with its winner polished."""
+    listed = podium.sets[podium.values > LOWEST]
+    winner = polished(grid, listed[0])
+    others = listed[(listed != winner).any(axis=1)][: len(listed) - 1]
+    sets = [objective.items(flags != grid.inverted) for flags in [winner, *others]]
+    return [Subset(items, objective.value(items)) for items in sets]
+
+
+def _tamed(objective: Objective, reached: float) -> Objective | None:
+    """The same problem without the huge negative entries that made the grid too coarse, if any.
+
+    Such entries are a usual way to forbid a pair. They rise to a level at which every set that
+    has one is still worth less than `reached`.
+    """
+    matrix, k = objective.matrix, objective.places + len(objective.forced)
+    level = -2 * (abs(reached) + k * k * max(matrix.max(), 0))
+    if not matrix.min() < 2 * level < 0:
+        return None
+    return Objective.of(np.maximum(matrix, level), k, objective.forced)

@@ -1,0 +1,93 @@
+"""Upper bounds, and branch and bound to close the gap to the best set found."""
+
+import time
+from functools import cached_property
+
+import numpy as np
+
+from tamis.arrays import Ints
+from tamis.kernels.subsets import LOWEST, STALE, Tree, branch_and_bound
+from tamis.qubo.grid import Grid, Podium
+
+# Work is counted in matrix entries read, not in seconds, so that results repeat on any machine.
+SLICE = 2_000_000  # a few milliseconds
+# Each rung rules out the sets that beat the best by this share of the first gap, within so many
+# slices. One that fails shows early that the proof is not cheap; one that holds lowers the bound.
+LADDER = ((0.5, 3), (0.25, 25), (0.125, 130), (0.0, 1500))
+MOST_ITEMS = 2500  # for a proof that nobody asked for: sorting more is not cheap
+
+
+class Proof:
+    """What is known of the best value.
+
+    Attributes:
+        hopes: Each item's linear weight plus half of its k − 1 best pairs. A set is worth no more
+            than the hopes of its members.
+        bound: No set is worth more.
+        done: Whether the podium is known to hold the best sets.
+    """
+
+    def __init__(self, grid: Grid, deadline: float) -> None:
+        self._grid, self._deadline = grid, deadline
+        self.hopes = grid.linear + _best_pairs(grid.pairs, grid.k - 1) // 2
+        self.promising = np.argsort(-self.hopes, kind="stable")
+        self.bound = int(self.hopes[self.promising[: grid.k]].sum())
+        self.done = False
+
+    def glance(self, podium: Podium) -> None:
+        """Finish the proof if that takes next to no time. The podium is updated in place."""
+        if len(self.hopes) <= MOST_ITEMS or self.bound <= podium.values[-1]:
+            self._rule_out(podium, LOWEST, 1)
+
+    def pursue(self, podium: Podium, insist: bool) -> None:
+        """Climb the ladder: to the end or the deadline if `insist`, else while that is cheap."""
+        if len(self.hopes) > MOST_ITEMS and not insist:
+            return
+        best = int(podium.values[0])
+        gap = self.bound - best
+        for share, slices in LADDER:
+            floor = best + int(share * gap) if share else LOWEST
+            if self.done or not self._rule_out(podium, floor, np.inf if insist else slices):
+                return
+
+    def _rule_out(self, podium: Podium, floor: int, slices: float) -> bool:
+        """Search every set worth more than `floor`. Returns whether there was time for all."""
+        grid, depth = self._grid, 0
+        if self.bound > podium.values[-1] + grid.slack:
+            tree = self._root()
+            while depth >= 0:
+                if slices <= 0 or time.monotonic() > self._deadline:
+                    return False
+                limits = depth, floor, grid.slack, SLICE
+                depth = branch_and_bound(
+                    grid.pairs, *self._sorted_pairs, tree, *limits, podium.sets, podium.values
+                )
+                slices -= 1
+        self.bound = min(self.bound, max(floor, int(podium.values[0])))
+        self.done = bool(floor <= podium.values[-1])
+        return True
+
+    def _root(self) -> Tree:
+        k, n_items = self._grid.k, len(self.hopes)
+        tree = Tree(*np.zeros((4, k, n_items), np.int64), *np.zeros((4, k), np.int64))
+        tree.items[0], tree.gains[0], tree.hopes[0] = range(n_items), self._grid.linear, self.hopes
+        tree.counts[0], tree.dropped[0] = n_items, STALE
+        return tree
+
+    @cached_property
+    def _sorted_pairs(self) -> tuple[Ints, Ints]:
+        """Each item's partners from the best down, and half of its pair with each."""
+        falling = -self._grid.pairs
+        np.fill_diagonal(falling, -LOWEST)
+        partners = np.argsort(falling, axis=1, kind="stable").astype(np.uint32)
+        return partners, np.take_along_axis(self._grid.pairs, partners, axis=1) // 2
+
+
+def _best_pairs(pairs: Ints, count: int) -> Ints:
+    """The sum of the `count` largest entries of each row, off the diagonal."""
+    if not count:
+        return np.zeros(len(pairs), np.int64)
+    others = pairs.copy()
+    np.fill_diagonal(others, LOWEST)
+    others.partition(-count, axis=1)
+    return others[:, -count:].sum(axis=1)
