@@ -1,25 +1,96 @@
 """Rank the columns by a score of each one alone."""
 
 import numbers
-from typing import Any
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
-from tamis.arrays import Floats
-from tamis.errors import TamisError
+from tamis.arrays import Floats, Ints
+from tamis.errors import TamisError, listing, unknown
+from tamis.methods.bins import binned
 from tamis.methods.lines import linear
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
+from tamis.scores.counts import divergences, independence
+from tamis.scores.custom import ScoreFunction, custom_scores, meant_task, plain_target
+from tamis.scores.linear import Linear
+from tamis.scores.moments import Moments
+from tamis.scores.neighbours import neighbour_information
+from tamis.scores.power import normalised
+from tamis.scores.ranks import rank_moments
 from tamis.scores.significance import Scores, adjust, f_test
+from tamis.scores.weights import in_rows
+from tamis.table.target import Task, as_target
+
+FROM_MOMENTS = ("f", "pearson")
 
 
 def kbest(
-    problem: Problem, *, score: Any = "f", fdr: float | None = None, power: bool = False
+    problem: Problem,
+    *,
+    score: str | ScoreFunction = "f",
+    fdr: float | None = None,
+    power: bool = False,
+    weights: Floats | None = None,
 ) -> SelectionPath:
-    """The columns from the best score down, near-copies and all."""
-    fit = linear(problem)
-    scores = f_test(fit.moments, fit.freedom)
-    return ranked(problem, scores, fit.moments.correlation[:, 0], fdr)
+    """The columns from the best score down, near-copies and all.
+
+    Args:
+        problem: What to rank.
+        score: "f", "pearson", "spearman", "chi2", "mi", "knn", "kl", or a function of X and y
+            that returns scores, or scores and p-values.
+        fdr: Stop at this false discovery rate.
+        power: Whether to score skewed columns after a power transform.
+        weights: One for each row of `problem.record`, from 0 up.
+    """
+    if task := meant_task(score):
+        problem, score = posed_as(problem, task), "f"
+    if not callable(score) and score not in (*FROM_MOMENTS, *_UNWEIGHTED):
+        raise unknown("score", str(score), [*FROM_MOMENTS, *_UNWEIGHTED])
+    if weights is not None:
+        problem = with_weight(problem, weights)
+        weights = in_rows(weights[problem.rows])
+    details = {}
+    if power:
+        table, details["powers"] = normalised(problem.table)
+        problem = replace(problem, record=table, rows=np.arange(table.n_rows))
+    fit = linear(problem) if weights is None else Linear.fit(problem.table, problem.target, weights)
+    if callable(score):
+        scores = custom_scores(score, fit, problem.target, weights)
+    elif score in FROM_MOMENTS:
+        scores = moment_scores(score, fit.moments, fit.freedom)
+    elif weights is None:
+        scores = _UNWEIGHTED[score](problem)
+    else:
+        raise TamisError(
+            f"The score {score!r} takes no sample weights. Use {listing(FROM_MOMENTS, 'or')}."
+        )
+    scores = Scores(*(np.where(fit.usable, field, np.nan) for field in scores))
+    path = ranked(problem, scores, fit.moments.strength, fdr)
+    return replace(path, details={**path.details, **details})
+
+
+def posed_as(problem: Problem, task: Task) -> Problem:
+    """The problem with its target as classes, or as the numbers that its classes were."""
+    if task == problem.target.task:
+        return problem
+    target = as_target(plain_target(problem.target), task)
+    return replace(problem, target=replace(target, name=problem.target.name))
+
+
+def with_weight(problem: Problem, weights: Floats) -> Problem:
+    """The problem without its rows of no weight."""
+    counts = weights[problem.rows] > 0
+    if np.count_nonzero(counts) < 2:
+        raise TamisError("Fewer than two rows with a target have a weight above zero. Give more.")
+    return problem if counts.all() else problem.take(np.flatnonzero(counts))
+
+
+def moment_scores(score: str, moments: Moments, freedom: Ints, worth: float = 1.0) -> Scores:
+    """F, or the size of the correlation. Both have the same test and the same order."""
+    scores = f_test(moments, freedom, worth)
+    return scores if score == "f" else scores._replace(values=np.abs(moments.strength))
 
 
 def ranked(
@@ -38,6 +109,8 @@ def ranked(
     order = problem.table.ranking(scores.merit)
     order, size = order[waiting[order]], None
     if fdr is not None:
+        if usable.any() and np.isnan(adjusted).all():
+            raise TamisError("fdr needs p-values, and this score has none. Give k, or use 'mi'.")
         found = adjusted[order] <= fdr
         order, size = np.r_[order[found], order[~found]], len(problem.keep) + int(found.sum())
     length = max(problem.k, size or 0)
@@ -51,3 +124,43 @@ def ranked(
     }
     picks = [Pick(column, float(values[column])) for column in columns]
     return SelectionPath.nested(picks, size=size, details=details)
+
+
+def _spearman(problem: Problem) -> Scores:
+    return moment_scores("pearson", *rank_moments(problem.table, problem.target))
+
+
+def _chi2(problem: Problem) -> Scores:
+    return independence(binned(problem))
+
+
+def _mi(problem: Problem) -> Scores:
+    bits = binned(problem).relevance
+    return Scores(np.maximum(bits, 0), _chi2(problem).pvalues, bits)
+
+
+def _kl(problem: Problem) -> Scores:
+    levels = binned(problem)
+    bits = np.where(levels.n_levels > 1, divergences(levels).mean(axis=1) / np.log(2), np.nan)
+    return Scores(np.maximum(bits, 0), _chi2(problem).pvalues, bits)
+
+
+def _knn(problem: Problem) -> Scores:
+    table, bits = problem.table, np.empty(problem.table.n_columns)
+    plain, categories = np.flatnonzero(~table.categorical), np.flatnonzero(table.categorical)
+    nats = neighbour_information(
+        table.keep(plain), problem.target, np.zeros(len(plain), bool), seed=problem.random_state
+    )
+    bits[plain] = nats / np.log(2)
+    if len(categories):  # They have no neighbours, and need the correction for many levels.
+        bits[categories] = _mi(problem.narrowed(categories)).values
+    return Scores.untested(bits)
+
+
+_UNWEIGHTED: dict[str, Callable[[Problem], Scores]] = {
+    "spearman": _spearman,
+    "chi2": _chi2,
+    "mi": _mi,
+    "knn": _knn,
+    "kl": _kl,
+}

@@ -23,8 +23,9 @@ class _Quotient:
         explained = (relevance(problem) ** 2).sum(axis=1)
         # The further levels of a category explain this much by chance.
         chance = (self._linear.freedom - 1) * outputs / n_rows * problem.correction
-        left = ((1 - explained) / np.maximum(1 - chance, 1e-9)).clip(1e-15, 1)
-        self._f = (1 - left) / left * max(n_rows - 1 - outputs, 1) / outputs
+        left = ((1 - explained) / np.maximum(1 - chance, 1e-9)).clip(0, 1)
+        # F is capped where rounding would decide its digits, and so break ties.
+        self._f = (1 - left) / np.maximum(left, 1e-6) * max(n_rows - 1 - outputs, 1) / outputs
         self._redundancy = np.zeros(len(explained))
         self._picks: list[int] = []
 

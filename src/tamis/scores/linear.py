@@ -44,12 +44,12 @@ class Linear:
 
     @classmethod
     def fit(cls, table: Table, target: Target, weights: Floats | None = None) -> "Linear":
-        """Measure every column against a target without gaps. `weights` must be positive."""
+        """Measure every column against a target without gaps. `weights` count rows, above 0."""
         route, summation = Route.through(table), Summation.against(target, weights)
         moments = Moments(*(m[route.wanted] for m in scan(route.table, summation, route.width)))
         freedom, categories = np.ones(table.n_columns, np.int64), None
         if len(columns := np.flatnonzero(table.categorical)):
-            categories = prepare(table.keep(columns), partial(_encode, target.outputs))
+            categories = prepare(table.keep(columns), partial(_encode, target.outputs, weights))
             freedom[columns], *encoded = categories.scan(partial(_sum_encoded, summation))
             for whole, part in zip(moments, encoded, strict=True):
                 whole[columns] = part
@@ -90,7 +90,7 @@ class Linear:
         """
         chosen = np.asarray(columns, np.int64)
         lines = np.zeros((-(-len(chosen) // 4) * 4, self.table.n_rows))
-        self._centre(chosen, lines)
+        self.centre(chosen, lines)
         route, categories = self._route, self.table.categorical
         mean = np.zeros(route.table.n_columns)
         mean[route.wanted] = self.mean
@@ -121,7 +121,7 @@ class Linear:
     def _scale(self) -> Floats:
         return 1 / np.where(self.usable, self.norm, np.nan)
 
-    def _centre(self, columns: Ints, lines: Floats) -> None:
+    def centre(self, columns: Ints, lines: Floats) -> None:
         """Fill the first lines with these columns, centred, and with gaps at 0."""
         lines[: len(columns)] = self.table.keep(columns).block(slice(0, len(columns))).lines()
         for line, column in zip(lines, columns, strict=False):
@@ -140,8 +140,8 @@ def _target_norm(target: Target, weights: Floats | None) -> Floats:
     return np.sqrt([squares.sum() if weights is None else (squares * weights).sum()])
 
 
-def _encode(outputs: Floats, block: Block) -> _Encoded:
-    lines, freedom = encode_categories(block.lines(), block.categorical, outputs)
+def _encode(outputs: Floats, weights: Floats | None, block: Block) -> _Encoded:
+    lines, freedom = encode_categories(block.lines(), block.categorical, outputs, weights)
     return _Encoded(Block(lines.T, None, block.columns, ~block.categorical), freedom)
 
 

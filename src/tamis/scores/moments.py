@@ -1,6 +1,7 @@
 """First and second moments of each column with the target, over the rows where it is known."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -51,6 +52,25 @@ class Moments(NamedTuple):
         if self.cross.shape[1] == 1:
             return self.correlation[:, 0] ** 2
         return (self.correlation**2 * (1 - self.target_mean)).sum(axis=1).clip(0, 1)
+
+    @property
+    def strength(self) -> Floats:
+        """r, or with three or more classes the correlation ratio, which has no sign."""
+        return self.correlation[:, 0] if self.cross.shape[1] == 1 else np.sqrt(self.explained)
+
+    def with_outputs(self, change: Callable[[Floats], Floats]) -> "Moments":
+        """The same moments with `change` applied to each array of columns × outputs."""
+        return Moments(*self[:4], *map(change, self[4:]))
+
+    def by_class(self) -> "Moments":
+        """Moments against classes with an output for each, even where there are only two."""
+        if self.cross.shape[1] > 1:
+            return self
+        return self._replace(
+            cross=np.hstack([-self.cross, self.cross]),
+            target_mean=np.hstack([1 - self.target_mean, self.target_mean]),
+            target_squares=np.tile(self.target_squares, 2),
+        )
 
     def merged(self, other: "Moments") -> "Moments":
         """The moments of both sets of rows together (Chan, Golub and LeVeque)."""
@@ -104,9 +124,7 @@ class Summation:
 
     def __call__(self, block: Block) -> Moments:
         if self.order is not None:
-            block = replace(
-                block, rows=self.order if block.rows is None else block.rows[self.order]
-            )
+            block = block.take(self.order)
         origin, sums = self._sparse_sums(block) if block.sparse else self._dense_sums(block)
         count, total, squares, cross, target_total, target_squares = sums.sum(axis=0)
         divisor = np.where(count > 0, count, 1)

@@ -51,12 +51,16 @@ def f_test(moments: Moments, freedom: Ints | int = 1, worth: float = 1.0) -> Sco
     a, b = np.where(d2 > 0, d2, 1) / 2, d1 / 2
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic, pvalues = (1 - left) / left * a / b, betainc(a, b, left)
-        tested = ~np.isnan(statistic)
-        if len(np.unique(a[tested] + 1j * b[tested])) <= 1:
-            return Scores(statistic, pvalues, statistic)
-        tail = a * np.log(left) + b * np.log1p(-left) - np.log(a) - betaln(a, b)
-        tail -= np.log1p(-left * (a + b) / (a + 1))
-        return Scores(statistic, pvalues, -np.where(pvalues < TINY, tail, np.log(pvalues)))
+        # Rounding decides the last digits of an almost perfect fit, and must not break a tie.
+        odds = (1 - left) / (left + 1e-5)
+        tested = np.flatnonzero(~np.isnan(left))
+        if (a[tested] == a[tested[:1]]).all() and (b[tested] == b[tested[:1]]).all():
+            return Scores(statistic, pvalues, odds)
+        x = 1 / (1 + odds)
+        tail = a * np.log(x) + b * np.log1p(-x) - np.log(a) - betaln(a, b)
+        return Scores(
+            statistic, pvalues, _surprise(betainc(a, b, x), tail - np.log1p(-x * (a + b) / (a + 1)))
+        )
 
 
 def chi_squared_test(statistic: Floats, freedom: Floats | Ints) -> Scores:
@@ -66,7 +70,7 @@ def chi_squared_test(statistic: Floats, freedom: Floats | Ints) -> Scores:
     pvalues, a, x = chdtrc(np.maximum(freedom, 1), statistic), freedom / 2, statistic / 2
     with np.errstate(divide="ignore", invalid="ignore"):
         tail = a * np.log(x) - x - gammaln(a) - np.log(x - a + 1)
-        return Scores(statistic, pvalues, -np.where(pvalues < TINY, tail, np.log(pvalues)))
+        return Scores(statistic, pvalues, _surprise(pvalues, tail))
 
 
 def adjust(pvalues: Floats) -> Floats:
@@ -85,3 +89,8 @@ def adjust(pvalues: Floats) -> Floats:
         pvalues[falling] * n_tests / np.arange(n_tests, 0, -1)
     )
     return adjusted
+
+
+def _surprise(pvalues: Floats, tail: Floats) -> Floats:
+    """−ln p, taken from the `tail` series where p is too small to hold."""
+    return -np.where(pvalues < TINY, tail, np.log(pvalues))

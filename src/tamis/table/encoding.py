@@ -26,15 +26,22 @@ class LevelMeans:
     n_levels: int
 
     @classmethod
-    def fit(cls, codes: Floats, outputs: Floats, prior: float = 0.0) -> "LevelMeans":
-        """Fit on training rows. `prior` pulls each mean towards zero, as that many rows would."""
+    def fit(
+        cls, codes: Floats, outputs: Floats, prior: float = 0.0, weights: Floats | None = None
+    ) -> "LevelMeans":
+        """Fit on training rows. `prior` pulls each mean towards zero, as that many rows would.
+
+        A row with one of the `weights` counts as that many rows.
+        """
         slots = _slots(codes)
-        counts = np.bincount(slots, minlength=slots.max() + 2)
-        pooled = np.where(counts < min(RARE, len(codes) // 10), len(counts) - 1, range(len(counts)))
-        slots, centred = pooled[slots], outputs - outputs.mean(axis=0)
-        counts = np.bincount(slots, minlength=len(pooled))
+        counts = np.bincount(slots, weights, slots.max() + 2)
+        rare = counts < min(RARE, counts.sum() // 10)
+        pooled = np.where(rare, len(counts) - 1, np.arange(len(counts)))
+        slots, centred = pooled[slots], outputs - np.average(outputs, 0, weights)
+        counts = np.bincount(slots, weights, len(pooled))
+        centred = centred if weights is None else centred * weights[:, None]
         sums = np.column_stack([np.bincount(slots, line, len(pooled)) for line in centred.T])
-        means = sums / np.maximum(counts + prior, 1)[:, None]
+        means = sums / np.where(counts > 0, counts + prior, 1)[:, None]
         return cls(means[pooled], int(np.count_nonzero(counts)))
 
     def __call__(self, codes: Floats) -> Floats:
@@ -42,7 +49,9 @@ class LevelMeans:
         return self.means[np.minimum(_slots(codes), len(self.means) - 1)]
 
 
-def encode_categories(lines: Floats, categorical: Bools, outputs: Floats) -> tuple[Floats, Ints]:
+def encode_categories(
+    lines: Floats, categorical: Bools, outputs: Floats, weights: Floats | None = None
+) -> tuple[Floats, Ints]:
     """Replace each category, in columns × rows, by its best single line for predicting `outputs`.
 
     Returns:
@@ -53,11 +62,12 @@ def encode_categories(lines: Floats, categorical: Bools, outputs: Floats) -> tup
     if categorical.any():
         lines = lines.astype(np.float64)
     for j in np.flatnonzero(categorical):
-        encoder = LevelMeans.fit(lines[j], outputs)
-        means = encoder(lines[j])
-        line = means @ np.linalg.eigh(means.T @ means)[1][:, -1]
+        encoder = LevelMeans.fit(lines[j], outputs, weights=weights)
+        slots, means = _slots(lines[j]), encoder.means
+        counts = np.bincount(slots, weights, len(means))
+        line = (means @ np.linalg.eigh(means.T * counts @ means)[1][:, -1])[slots]
         # With two levels any two numbers serve, even where the means happen to be equal.
-        lines[j] = line if encoder.n_levels > 2 or line.any() else _slots(lines[j])
+        lines[j] = line if encoder.n_levels > 2 or line.any() else slots
         lines[j] *= encoder.n_levels > 1
         freedom[j] = max(encoder.n_levels - 1, 1)
     return lines, freedom

@@ -1,0 +1,107 @@
+"""Power transforms that make lopsided columns more nearly normal."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tamis.arrays import Bools, Floats, Ints
+from tamis.scan import scan
+from tamis.table import Block, Table
+
+SAMPLE = 2048  # rows that settle a power
+SKEW = 0.5  # With many rows every column fails a test, so the departure must also be this large.
+CRITICAL = 2.58  # standard errors of the skewness: the two-sided 1% level
+LOWEST, HIGHEST = -3.0, 5.0
+
+
+def normalised(table: Table) -> tuple[Table, Floats]:
+    """A view with the clearly skewed columns transformed, and each column's power; 1 for none.
+
+    A positive column that spans a wide range takes the Box-Cox transform. Any other is
+    standardised and takes Yeo-Johnson's. The power is that of greatest normal likelihood.
+    """
+    powers = scan(table, _fit)
+    source = _Transformed(table, powers)
+    return replace(table, source=source, columns=np.arange(len(powers)), rows=None), powers
+
+
+@dataclass(frozen=True, eq=False)
+class _Transformed:
+    """A source that transforms columns as they are read."""
+
+    table: Table
+    powers: Floats
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.table.n_rows, self.table.n_columns
+
+    @property
+    def row_major(self) -> bool:
+        return self.table.source.row_major
+
+    def read(self, columns: Ints) -> Floats:
+        lines, powers = self.table.gather(columns).T, self.powers[columns]
+        if (bent := powers != 1).any():
+            lines[bent] = _bend(*_logarithms(lines[bent]), powers[bent])
+        return lines.T
+
+
+def _fit(block: Block) -> Floats:
+    lines = block.lines().astype(np.float64)
+    lines[np.isinf(lines)] = np.nan
+    count, z = np.isfinite(lines).sum(axis=1), _standardised(lines)
+    skew = np.abs(_mean(z * z * z)[:, 0])
+    skewed = (skew > SKEW) & (skew * np.sqrt(count / 6) > CRITICAL) & ~block.categorical
+    # No power changes the shape of a column with two values.
+    ends = np.fmin.reduce(lines, axis=1)[:, None], np.fmax.reduce(lines, axis=1)[:, None]
+    skewed &= ((lines > ends[0]) & (lines < ends[1])).any(axis=1)
+    powers = np.ones(len(lines))
+    if skewed.any():
+        logs, mirrored = _logarithms(lines[skewed])
+        step = -(-lines.shape[1] // SAMPLE)
+        powers[skewed] = _likeliest(logs[:, ::step], mirrored[:, ::step])
+    return powers
+
+
+def _likeliest(logs: Floats, mirrored: Bools) -> Floats:
+    """Bisect on the slope of the log-likelihood, which is concave in the power."""
+    stretch = _mean(logs)[:, 0]
+
+    def likelihood(powers: Floats) -> Floats:
+        bent = _bend(logs, mirrored, powers)
+        variance = _mean((bent - _mean(bent)) ** 2)[:, 0]
+        return powers * stretch - np.log(variance + 1e-300) / 2
+
+    # Steps of this size never land on 0 or 2, where the formula has a removable pole.
+    powers, step = np.full(len(logs), (LOWEST + HIGHEST) / 2), (HIGHEST - LOWEST) / 4 * 0.999
+    for _ in range(10):
+        powers += np.where(likelihood(powers + 1e-4) > likelihood(powers), step, -step)
+        step /= 2
+    return powers
+
+
+def _logarithms(lines: Floats) -> tuple[Floats, Bools]:
+    """Each value's signed logarithm, and whether it lies on Yeo-Johnson's negative side."""
+    low, high = np.fmin.reduce(lines, axis=1), np.fmax.reduce(lines, axis=1)
+    positive, z = (low > 0) & (high > 4 * low), _standardised(lines)
+    logs = np.sign(z) * np.log1p(np.abs(z))
+    plain = np.log(lines[positive])
+    logs[positive] = plain - _mean(plain)
+    return logs, (z < 0) & ~positive[:, None]
+
+
+def _bend(logs: Floats, mirrored: Bools, powers: Floats) -> Floats:
+    exponent = powers[:, None] - 2 * mirrored
+    return np.expm1(np.minimum(exponent * logs, 150)) / exponent  # Its square must stay finite.
+
+
+def _standardised(lines: Floats) -> Floats:
+    centred = lines - _mean(lines)
+    spread = np.sqrt(_mean(centred**2))
+    return centred / np.where(spread > 0, spread, 1)
+
+
+def _mean(lines: Floats) -> Floats:
+    known = ~np.isnan(lines)
+    return lines.sum(axis=1, where=known, keepdims=True) / known.sum(axis=1, keepdims=True).clip(1)

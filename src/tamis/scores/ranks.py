@@ -1,0 +1,48 @@
+"""Moments of ranks, for Spearman's correlation."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tamis.arrays import Array, Floats, Ints
+from tamis.kernels.ranks import fill_ranks
+from tamis.scan import scan
+from tamis.scores.moments import Moments, Summation
+from tamis.table import Block, Table, Target
+from tamis.table.encoding import encode_categories
+
+
+def rank_moments(table: Table, target: Target) -> tuple[Moments, Ints]:
+    """The moments of each column's ranks with the target's, and its degrees of freedom.
+
+    Both are ranked on the rows where the column is known. Classes and categories have no order,
+    so they stay as they are.
+    """
+    if not target.classes:
+        target = replace(target, values=_ranks(target.values[None])[0])
+    freedom, *moments = scan(table, partial(_rank_block, target, Summation.against(target)))
+    return Moments(*moments), np.asarray(freedom, np.int64)
+
+
+def _rank_block(target: Target, summation: Summation, block: Block) -> tuple[Array, ...]:
+    ranks, freedom = _ranks(block.lines()), np.ones(len(block.categorical), np.int64)
+    if block.categorical.any():
+        ranks[block.categorical] = block.lines()[block.categorical]
+        ranks, freedom = encode_categories(ranks, block.categorical, target.outputs)
+    moments = summation(Block(ranks.T, None, block.columns, block.categorical))
+    if not target.classes and (holed := moments.count < len(target.values)).any():
+        middle = (moments.count[holed, None] + 1) / 2
+        x = ranks[holed] - middle
+        y = _ranks(np.where(np.isnan(x), np.nan, target.values)) - middle
+        moments.cross[holed, 0] = np.nansum(x * y, axis=1)
+        moments.target_squares[holed, 0] = np.nansum(y * y, axis=1)
+    return freedom, *moments
+
+
+def _ranks(lines: Floats) -> Floats:
+    # NumPy's vectorised sort gives way to a slow one if it meets NaN.
+    lines = np.where(np.isnan(lines), np.inf, lines)
+    ranks = np.empty(lines.shape)
+    fill_ranks(lines, np.argsort(lines, axis=1), ranks)
+    return ranks
