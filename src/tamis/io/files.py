@@ -1,34 +1,182 @@
 """From paths to one clean frame."""
 
+import functools
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from tamis.errors import TamisError, counted, listing
+from tamis.io.cells import Rows
+from tamis.io.labels import with_labels
+from tamis.io.layouts import as_wide
+from tamis.io.long import is_called
+from tamis.io.names import named_by, shown
+from tamis.io.parsing import different_columns, parse_sheets
 from tamis.io.reading import Reading
-from tamis.io.text import settle_text
+from tamis.io.sheets import Sheet, text_sheet, transposed, whole_sheet
+from tamis.io.standins import likely_stand_ins, stand_in_note, without_stand_ins
+from tamis.io.streams import find_files, signature
+from tamis.io.text import as_labels
+from tamis.io.typed import FORMATS, read_typed, settle_frame
+from tamis.io.workbooks import workbook_sheet
 from tamis.options.reading import ReadOptions
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_GLANCE = 20_000_000  # The cells that are searched for stand-ins; `tamis inspect` searches all.
 
 
 def read(paths: Any, **options: Any) -> pl.DataFrame:
-    """Read files into one clean frame."""
+    """Read files as people export them into one clean Polars frame.
+
+    Args:
+        paths: A path or a pattern, or several. Their rows are stacked.
+        **options: The fields of `ReadOptions`, such as `missing=-9999` or `every="5min"`.
+
+    Returns:
+        Columns of numbers, booleans, datetimes and categories, with null for each gap.
+
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "export.csv")
+    ...     _ = path.write_text("flow;mode\\n41,7;AUTO\\nBad Input;MAN\\n")
+    ...     read(path).rows()
+    [(41.7, 'AUTO'), (None, 'MAN')]
+    """
     return read_files(paths, ReadOptions(**options)).frame
 
 
 def read_files(paths: Any, options: ReadOptions) -> Reading:
-    """Read files and stack their rows."""
-    paths = [paths] if isinstance(paths, str | Path) else paths
-    return tidy(pl.concat([_read(Path(path), options) for path in paths]), options)
+    """Read files, stack their rows, and say what was done."""
+    return _finished(_stacked(find_files(paths), options), options)
 
 
 def tidy(frame: pl.DataFrame, options: ReadOptions) -> Reading:
-    """Settle the text of a frame."""
-    return Reading(frame.with_columns(settle_text(c) for c in frame if c.dtype == pl.String))
+    """Apply the same rules and options to a frame in memory, which is left as it is."""
+    if options.transpose:
+        sheet = transposed(_frame_sheet(frame, Path("the table"), "frame"))
+        return _finished(parse_sheets(lambda: iter([sheet]), options), options)
+    return _finished(settle_frame(frame, options), options)
 
 
-def _read(path: Path, options: ReadOptions) -> pl.DataFrame:
-    if path.suffix == ".parquet":
-        return pl.read_parquet(path)
-    return pl.read_csv(
-        path, separator=options.separator or ",", infer_schema_length=None, try_parse_dates=True
+def _stacked(files: list[Path], options: ReadOptions) -> Reading:
+    runs = itertools.groupby(files, lambda path: None if options.transpose else _typed_format(path))
+    readings = [(run := list(paths), _read_run(run, form, options)) for form, paths in runs]
+    first = readings[0][1]
+    if len(readings) > 1:
+        frame = _concat({paths[0]: reading.frame for paths, reading in readings})
+        offsets = itertools.accumulate((reading.frame.height for _, reading in readings), initial=0)
+        gaps = [
+            r.gaps.with_columns(pl.col("row") + n)
+            for (_, r), n in zip(readings, offsets, strict=False)
+        ]
+        notes = [note for _, reading in readings for note in reading.notes]
+        first = replace(first, frame=frame, gaps=pl.concat(gaps)).noting(*notes)
+    if not first.frame.height or not first.frame.width:
+        raise TamisError(f"{files[0]} has no rows of data.")
+    return replace(first, facts={"Files": listing(files), **first.facts})
+
+
+def _read_run(paths: list[Path], form: str | None, options: ReadOptions) -> Reading:
+    """Files of one kind. Types are settled once all their rows are together."""
+    if form:
+        frame = _concat({path: read_typed(path, form) for path in paths})
+        return replace(settle_frame(frame, options), facts={"Format": form})
+    first = _sheet(paths[0], options)
+
+    def sheets() -> Iterator[Sheet]:
+        return itertools.chain([first], (_sheet(path, options) for path in paths[1:]))
+
+    return parse_sheets(sheets, options)
+
+
+def _typed_format(path: Path) -> str | None:
+    start = signature(path)
+    return next((form for magic, form in FORMATS.items() if start.startswith(magic)), None)
+
+
+def _sheet(path: Path, options: ReadOptions) -> Sheet:
+    if form := _typed_format(path):
+        sheet = _frame_sheet(read_typed(path, form), path, form)
+    elif signature(path).startswith(_WORKBOOKS):
+        sheet = workbook_sheet(path, options)
+    else:
+        sheet = text_sheet(path, options)
+    return transposed(sheet) if options.transpose else sheet
+
+
+def _frame_sheet(frame: pl.DataFrame, path: Path, form: str) -> Sheet:
+    text = pl.concat(
+        [pl.DataFrame({name: [name] for name in frame.columns}), frame.cast(pl.String)]
     )
+    return whole_sheet(Rows.of_columns(text).transposed(text.height), path, form, 1, keyed=True)
+
+
+def _concat(frames: dict[Path, pl.DataFrame]) -> pl.DataFrame:
+    first, *others = frames.values()
+    if not others:
+        return first
+    names = set(first.columns)
+    for path, frame in frames.items():
+        if (own := set(frame.columns)) != names:
+            raise different_columns(str(path), list(names - own), list(own - names))
+    try:
+        return pl.concat(
+            [first, *(frame[first.columns] for frame in others)], how="vertical_relaxed"
+        )
+    except pl.exceptions.PolarsError:
+        name = next(n for n in first.columns if any(f[n].dtype != first[n].dtype for f in others))
+        raise TamisError(
+            f"Column {name!r} has types that do not go together in these files."
+        ) from None
+
+
+def _finished(reading: Reading, options: ReadOptions) -> Reading:
+    names = reading.frame.columns
+    reading = as_wide(without_stand_ins(reading, options.missing), options)
+    if options.labels is not None:
+        read_labels = functools.partial(_read_labels, options)
+        reading = with_labels(reading, read_labels, str(options.labels))
+    frame = reading.frame
+    for entries in (options.categorical, options.numeric):
+        named_by(entries, [*names, *frame.columns], strict=True)
+    late = [name for name in named_by(options.categorical, frame.columns) if name not in names]
+    reading = reading.changing(as_labels(frame[name], options) for name in late)
+    glance = reading.frame.head(max(1_000, _GLANCE // max(frame.width, 1)))
+    return reading.noting(
+        _gap_note(reading.gaps), stand_in_note(likely_stand_ins(glance)), _serial_note(frame)
+    )
+
+
+def _read_labels(options: ReadOptions, header: int | None) -> Reading:
+    own = ReadOptions(
+        encoding=options.encoding, date_order=options.date_order, missing=options.missing
+    )
+    return read_files(options.labels, replace(own, header=header, layout="wide"))
+
+
+def _gap_note(gaps: pl.DataFrame) -> str:
+    if gaps.is_empty():
+        return ""
+    tally = sorted(gaps["text"].value_counts().iter_rows(), key=lambda row: (-row[1], row[0]))
+    causes = [f"{text[:60]!r} ({count:,})" for text, count in tally[:5]]
+    causes += [counted(len(tally) - 5, "other wording")] if len(tally) > 5 else []
+    columns = sorted(map(shown, gaps["column"].unique()))
+    where = listing(columns) if len(columns) <= 3 else counted(len(columns), "column")
+    return f"Read {counted(len(gaps), 'cell')} in {where} as gaps: {', '.join(causes)}."
+
+
+def _serial_note(frame: pl.DataFrame) -> str:
+    """Spreadsheets count days from 1900, and an export may show that count instead of a date."""
+    names: Sequence[str] = frame.columns
+    for name in {*names[:3], *names[-3:]}:
+        dated = is_called(name, "date|time|datetime|timestamp") and frame[name].dtype.is_numeric()
+        if dated and frame[name].count() and frame[name].is_between(29_000, 60_000).all():
+            return (
+                f"Column {name!r} looks like a spreadsheet's day numbers, and stays a number. "
+                "Format it as dates and save it again to use it as time."
+            )
+    return ""

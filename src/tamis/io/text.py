@@ -1,9 +1,213 @@
 """What a column of text really holds."""
 
+import re
+from typing import NamedTuple
+
+import numpy as np
 import polars as pl
+
+from tamis.arrays import Floats, Ints
+from tamis.errors import TamisError
+from tamis.io.dates import CLOCK, DATE, choose_dates, parse_clocks, read_dates
+from tamis.io.numbers import EITHER_WAY, Mark, decisive, parse_numbers
+from tamis.io.states import NEVER_A_LABEL, STATE
+from tamis.options.reading import ReadOptions
+
+_DEFAULTS = ReadOptions()
+_MOST_LABELS = 1_000  # More distinct words than this are keys or prose.
+_MOST_CODES = 50
+_TRUTH = {"true": True, "false": False}
+_NOT_PLAIN = re.compile(rf"{STATE}|(?i:true|false|inf|infinity)|[^A-Za-z].*|.*\d\d|.*[\s\0]")
+
+
+class Settled(NamedTuple):
+    """A column in its real type, and any remark on it, with `{}` for the column's name."""
+
+    values: pl.Series
+    remark: str = ""
 
 
 def settle_text(series: pl.Series, numeric: bool = False) -> pl.Series:
-    """Text as numbers where most of it is numbers, with any other text as gaps."""
-    numbers = series.str.strip_chars().cast(pl.Float64, strict=False)
-    return numbers if numeric or numbers.count() > series.count() / 2 else series
+    """Text as the numbers, booleans, datetimes or clean labels that it holds.
+
+    Args:
+        series: A column of strings.
+        numeric: Read numbers, however few there are. Any other text is a gap.
+
+    >>> settle_text(pl.Series(["41.7", "I/O Timeout", "1,250.5"])).to_list()
+    [41.7, None, 1250.5]
+    >>> settle_text(pl.Series(["AUTO", " MAN", "#N/A"])).to_list()
+    ['AUTO', 'MAN', None]
+    """
+    values = settle(series, _DEFAULTS, numeric=numeric).values
+    return as_seconds(values) if values.dtype == pl.Duration else values
+
+
+def as_seconds(durations: pl.Series) -> pl.Series:
+    return durations.dt.total_microseconds() / 1e6
+
+
+def settle(
+    column: pl.Series, options: ReadOptions, likely: Mark | None = None, numeric: bool = False
+) -> Settled:
+    """Settle a column of strings or categories. `likely` is the decimal mark of its file."""
+    if column.dtype == pl.String and options.decimal is None and likely != ",":
+        numbers = column.cast(pl.Float64, strict=False)
+        if numbers.null_count() == column.null_count():
+            return Settled(_exact(numbers.fill_nan(None), column))
+    distinct, counts = column.alias("").drop_nulls().value_counts().get_columns()
+    distinct = distinct.cast(pl.String)
+    if not numeric and not options.missing and _are_plain_labels(distinct):
+        return Settled(column)
+    words = cleaned(distinct, options).alias(column.name)
+    values, remark = _settle_words(words, counts.to_numpy(), options, likely, numeric)
+    return Settled(_replaced(column, distinct, values), remark)
+
+
+def as_labels(column: pl.Series, options: ReadOptions) -> pl.Series:
+    """Any column as categories, spelled as it is but for padding."""
+    if column.dtype.is_float():
+        column = whole_as_integers(column.fill_nan(None))
+    column = column if column.dtype == pl.Categorical else column.cast(pl.String)
+    distinct = column.drop_nulls().unique().cast(pl.String)
+    return _replaced(column, distinct, cleaned(distinct, options)).cast(pl.Categorical)
+
+
+def cleaned(text: pl.Series, options: ReadOptions) -> pl.Series:
+    """Text without padding, with accents composed, and null where blank or named as missing."""
+    word = pl.first().str.strip_chars().str.strip_chars("\0").str.normalize("NFC")
+    return text.to_frame().select(pl.when(~word.is_in(["", *options.missing])).then(word))[:, 0]
+
+
+def matches(text: pl.Series, pattern: str) -> pl.Series:
+    return text.str.contains(f"^(?:{pattern})$").fill_null(False)
+
+
+def dates_only(words: pl.Series) -> pl.Series:
+    """A column of dates without its status text. What has a digit must be a date."""
+    return words.set(~words.str.contains("[0-9]").fill_null(True) | matches(words, STATE), None)
+
+
+def holds_numbers(numbers: Floats, counts: Ints, lengths: Ints) -> bool:
+    """Whether a column that mixes numbers and words is one of numbers with gaps.
+
+    Args:
+        numbers: The cells that are numbers.
+        counts: How often each word occurs, leaving out the known states.
+        lengths: The number of characters in each of those words.
+    """
+    n_numbers, n_words = len(numbers), int(counts.sum())
+    if not n_words or not n_numbers:
+        return not n_words
+    if (numbers != np.floor(numbers)).any():
+        return n_numbers >= n_words or len(np.unique(numbers)) > max(len(counts), 5)
+    n_levels, share = len(np.unique(numbers)), n_words / (n_words + n_numbers)
+    # Lifeboats 1 to 16 and A to D; tickets 24160 and PC 17608.
+    codes = n_levels <= _MOST_CODES and counts[lengths <= 3].sum() > max(1, n_words / 2)
+    keys = len(counts) > max(20, n_words / 4) and share > 0.1
+    if keys or (codes and share > 0.01):
+        return False
+    return n_numbers >= n_words or n_levels > max(len(counts), 20)
+
+
+def whole_as_integers(numbers: pl.Series) -> pl.Series:
+    integers = numbers.cast(pl.Int64, strict=False)
+    return integers if numbers.count() and integers.cast(numbers.dtype).equals(numbers) else numbers
+
+
+def _are_plain_labels(distinct: pl.Series) -> bool:
+    """A shortcut past every rule for the commonest case, as a table may have thousands."""
+    if not 0 < len(distinct) <= _MOST_CODES:
+        return False
+    words = distinct.to_list()
+    plain = all(word and word.isascii() and not _NOT_PLAIN.fullmatch(word) for word in words)
+    dated = any(":" in word for word in words)
+    return plain and not dated and len({word.lower().rstrip(".") for word in words}) == len(words)
+
+
+def _settle_words(
+    words: pl.Series, counts: Ints, options: ReadOptions, likely: Mark | None, numeric: bool
+) -> Settled:
+    """The value of each distinct word of a column."""
+    telling = (words.is_not_null() & ~matches(words, STATE)).to_numpy()
+    half = counts[telling].sum() / 2
+    if not numeric:
+        if counts[matches(words, DATE).to_numpy()].sum() > half:
+            readings = read_dates(dates_only(words), options.date_order)
+            return Settled(choose_dates(words.name, [readings]))
+        if counts[matches(words, CLOCK).to_numpy()].sum() > half:
+            return Settled(parse_clocks(words))
+        truth = words.str.to_lowercase().replace_strict(_TRUTH, default=None)
+        if half and truth.count() == telling.sum():
+            return Settled(truth)
+    bare, remark = _without_unit(words, telling)
+    doubt, mark = _decimal_mark(bare, options.decimal, likely)
+    numbers = parse_numbers(bare, mark).fill_nan(None)
+    is_number = numbers.is_not_null().to_numpy()
+    others = telling & ~is_number
+    cells = np.repeat(numbers.to_numpy()[is_number], counts[is_number])
+    lengths = words.str.len_chars().to_numpy()
+    if numeric or holds_numbers(cells, counts[others], lengths[others]):
+        if doubt:
+            raise TamisError(f"Column {words.name!r} {doubt}. Give --decimal '.' or --decimal ','.")
+        return Settled(_exact(numbers, bare), remark)
+    return _one_spelling(words.set(matches(words, NEVER_A_LABEL), None), counts)
+
+
+def _without_unit(words: pl.Series, telling: np.ndarray) -> Settled:
+    """Amounts such as `12.5 kg` as their numbers, if all have the same unit."""
+    unit = r"^([-+]?\d[\d.,]*) ?([°µ\pL][^\d\s]{0,9}[23]?)$"
+    amounts = words.filter(telling)
+    units = amounts.head(_MOST_LABELS).str.extract(unit, 2).unique()
+    if len(units) != 1 or units[0] is None or len(amounts) < 2:
+        return Settled(words)
+    if not amounts.str.contains("[ .,]").any() and len(amounts) <= _MOST_CODES:
+        return Settled(words)  # 1A, 2A and 3A are labels.
+    bare = words.str.strip_suffix(units[0]).str.strip_chars()
+    return Settled(bare, "The unit after each number was dropped in {}.")
+
+
+def _decimal_mark(words: pl.Series, given: Mark | None, likely: Mark | None) -> tuple[str, Mark]:
+    """Any doubt about a column's decimal mark, and the best guess."""
+    if given:
+        return "", given
+    points, commas = decisive(words, "."), decisive(words, ",")
+    if len(points) and len(commas):
+        return f"has both {points.min()!r} and {commas.min()!r}", "."
+    if len(points) or len(commas):
+        return "", "." if len(points) else ","
+    unclear = words.filter(matches(words, EITHER_WAY) & words.str.contains(",", literal=True))
+    if len(unclear) and not likely:
+        return f"has {unclear.min()!r}, where the comma may mark decimals or thousands", "."
+    return "", likely or "."
+
+
+def _exact(numbers: pl.Series, text: pl.Series) -> pl.Series:
+    """Whole numbers as integers, with all their digits where a float would round them."""
+    if (numbers.abs() > 2**53).any():
+        integers = text.cast(pl.Int64, strict=False)
+        return integers if integers.count() == numbers.count() else numbers
+    return whole_as_integers(numbers)
+
+
+def _one_spelling(words: pl.Series, counts: Ints) -> Settled:
+    """AUTO, Auto and auto. as the commonest of them. Genotypes such as AA and Aa stay apart."""
+    if len(words) > _MOST_LABELS:
+        return Settled(words)
+    word, wide = pl.col("word"), pl.col("word").str.normalize("NFKC").str.strip_suffix(".")
+    folds = wide.str.contains(r"\pL{3}") & ~wide.str.contains(r"\p{Ll}\p{Lu}")
+    key = pl.when(folds).then(wide.str.to_lowercase()).otherwise(word)
+    commonest = word.sort_by("count", word, descending=[True, False]).first().over(key)
+    merged = pl.DataFrame({"word": words, "count": counts}).select(commonest).to_series()
+    if merged.equals(words):
+        return Settled(words)
+    remark = "Labels that differ only in letter case were merged in {}. --categorical keeps them."
+    return Settled(merged, remark)
+
+
+def _replaced(column: pl.Series, distinct: pl.Series, values: pl.Series) -> pl.Series:
+    if values.dtype == pl.String and values.equals(distinct):
+        return column
+    positions = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
+    found = column.replace_strict(distinct.cast(column.dtype), positions, default=None)
+    return values.gather(found).alias(column.name)

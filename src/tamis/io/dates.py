@@ -1,0 +1,141 @@
+"""Dates and clock times. Polars parses them; the whole column decides whether day or month leads."""
+
+import functools
+import re
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import polars as pl
+
+from tamis.errors import TamisError
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_SMALL = "(?:[12][0-9]|3[01]|0?[1-9])"
+_YEAR = "(?:[12][0-9])?[0-9][0-9]"
+DATE = (
+    r"(?i)(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
+    rf"(?P<date>{_SMALL}[-/.]{_SMALL}[-/.]{_YEAR}|{_YEAR}[-/.]{_SMALL}[-/.]{_SMALL}"
+    rf"|(?:{_SMALL}|{_YEAR})[-/. ]*{_MONTH}[-/., ]*{_YEAR}|{_MONTH}[-/. ]+{_SMALL}[-/., ]+{_YEAR})"
+    r"(?:(?P<joint>[T_:]|,? +)(?P<clock>\d\d?[:.]\d\d(?:[:.]\d\d)?)(?P<fraction>[.,]\d+)?"
+    r"(?P<half> ?[ap]m)?(?: ?(?P<offset>Z|[-+]\d\d(?::?\d\d)?)|(?P<zone> [a-z]{3,4}))?)?"
+)
+CLOCK = r"(?i)(\d\d?)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?|\.([0-5]\d)\.([0-5]\d)) ?([ap]m)?"
+
+_MOST_SPELLINGS = 12
+_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+# For each order of day, month and year: the times, or the first value that does not fit.
+Readings: TypeAlias = dict[str, pl.Series | str]
+
+
+def read_dates(text: pl.Series, order: str | None) -> Readings:
+    """Some rows of a column, read in the given order or in each that their spelling allows."""
+
+    @functools.cache
+    def parse(spelling: str) -> pl.Series:
+        dotted = text.str.replace(r"(:\d\d),(\d)", "$1.$2") if "%.f" in spelling else text
+        times = dotted.str.to_datetime(spelling, time_unit="us", strict=False)
+        times = times.dt.replace_time_zone(None)
+        return times.set(times.dt.year() < 1000, None)  # %Y also takes a year of two digits.
+
+    def read(order: str) -> pl.Series | str:
+        times = pl.Series(dtype=pl.Datetime("us")).extend_constant(None, len(text))
+        for _ in range(_MOST_SPELLINGS):
+            if times.null_count() == text.null_count():
+                return times
+            row = (times.is_null() & text.is_not_null()).arg_true()[0]
+            if not (spelling := _spelling(text[row], order)) or parse(spelling)[row] is None:
+                break
+            times = times.fill_null(parse(spelling))
+        return str(text[row])
+
+    if order:
+        return {order: read(order)}
+    example = text.drop_nulls().first()
+    short_year = example is None or re.match(r"\d\d[-/.]\d\d?[-/.]\d\d?\b", str(example))
+    return {order: read(order) for order in _ORDERS if order != "ymd" or short_year}
+
+
+def choose_dates(name: str, batches: Sequence[Readings]) -> pl.Series:
+    """The one reading that fits every row of a column."""
+    fits: dict[str, pl.Series] = {}
+    misfits: dict[str, str] = {}
+    for order in (order for order in _ORDERS if all(order in batch for batch in batches)):
+        parts = [batch[order] for batch in batches]
+        if misfit := next((part for part in parts if isinstance(part, str)), None):
+            misfits[order] = misfit
+            continue
+        times = pl.concat([part for part in parts if isinstance(part, pl.Series)])
+        # Read year first, 01-02-24 to 28-02-24 would be one day in each of 28 years.
+        yearly = order == "ymd" and len(batches[0]) > 1 and _has_more_years_than_days(times)
+        if not yearly and not any(times.equals(other) for other in fits.values()):
+            fits[order] = times
+    if len(fits) == 1:
+        return next(iter(fits.values())).rechunk().alias(name)
+    if fits:
+        first, second, *_ = fits.values()
+        row = (first != second).arg_true()[0]
+        choices = [f"{order} ({times[row]:%d %B %Y})" for order, times in fits.items()]
+        raise TamisError(
+            f"The dates in column {name!r} can be read in more than one way, as in row {row + 1:,}. "
+            f"Give --date-order {' or '.join(choices)}."
+        )
+    if len(set(misfits.values())) == 1 and len(batches[0]) > 1:
+        cause = f"{next(iter(misfits.values()))!r} is not a date"
+    else:
+        cause = " and ".join(f"{v!r} is not a date {_ORDERS[o]}" for o, v in misfits.items())
+    raise TamisError(
+        f"In column {name!r}, {cause}. Correct it, name it with --missing, "
+        "or read the column as text with --categorical."
+    )
+
+
+def parse_clocks(text: pl.Series) -> pl.Series:
+    """Times of day such as 8:05 PM, as durations since midnight."""
+    hour, minute, second, dotted_minute, dotted_second, half = (
+        text.str.extract_groups(f"^{CLOCK}$").struct.unnest().get_columns()
+    )
+    hours = hour.cast(pl.Float64)
+    afternoon = half.str.to_lowercase() == "pm"
+    hours = (hours % 12 + 12 * afternoon.cast(pl.Float64)).fill_null(hours)
+    minutes = 60 * hours + minute.fill_null(dotted_minute).cast(pl.Float64)
+    seconds = 60 * minutes + second.fill_null(dotted_second).cast(pl.Float64).fill_null(0)
+    return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+
+
+def _has_more_years_than_days(times: pl.Series) -> bool:
+    return times.dt.year().n_unique() > times.dt.day().n_unique()
+
+
+def _spelling(example: str, order: str) -> str | None:
+    """The strftime format of one date, given the order where its digits leave that open."""
+    if not (match := re.fullmatch(DATE, example)):
+        return None
+    part = match.groupdict("")
+    pieces = re.split(r"(\d+|[A-Za-z]+)", part["date"])
+    first, middle, last = fields = pieces[1::2]
+    if first.isalpha():
+        order = "mdy"
+    elif len(first) == 4:
+        order = "ymd"
+    elif middle.isalpha() and (order == "mdy" or len(last) == 4):
+        order = "dmy"
+    if len(fields[order.index("y")]) not in (2, 4):
+        return None
+    pieces[1::2] = (
+        "%B" if field.isalpha() else "%Y" if len(field) == 4 else f"%{role}"
+        for field, role in zip(fields, order, strict=True)
+    )
+    clock = iter(["%I" if part["half"] else "%H", "%M", "%S"])
+    return "".join(
+        [
+            re.sub("[A-Za-z]+", "%A", part["weekday"]),
+            *pieces,
+            part["joint"],
+            re.sub(r"\d+", lambda _: next(clock), part["clock"]),
+            part["fraction"] and "%.f",
+            re.sub("[A-Za-z]+", "%p", part["half"]),
+            part["offset"] and "%#z",
+            part["zone"],
+        ]
+    )

@@ -1,0 +1,136 @@
+"""Text files and worksheets as one thing: a header, and batches of cells below it."""
+
+import functools
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from tamis.errors import TamisError, counted
+from tamis.io.cells import Rows, find_separator, is_filled, split
+from tamis.io.header import Header, find_header, ragged
+from tamis.io.names import check_width, shown, written
+from tamis.io.numbers import Mark, commoner_mark
+from tamis.io.streams import read_lines
+from tamis.options.reading import ReadOptions
+
+_SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
+_TOTAL = r"(?i)(?:grand |sub)?totals?:?|sum:?"
+_STATISTIC = r"(?i)(?:summe|gesamt|average|avg|mean|median|min(?:imum)?|max(?:imum)?|count):?"
+_LONGEST_FOOTER = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table of text cells.
+
+    Attributes:
+        form: What kind of file it is, in words.
+        batches: Starts a pass over the file. Each batch is a call, so that threads share the work.
+    """
+
+    path: Path
+    form: str
+    header: Header
+    batches: Callable[[], Iterable[Callable[[], Rows]]]
+
+    @functools.cached_property
+    def decimal(self) -> Mark | None:
+        """The decimal mark that the first rows call for."""
+        return commoner_mark(self.header.sample)
+
+    def data(self, rows: Rows) -> tuple[Rows, list[str]]:
+        """The rows of a batch that hold data, and notes on any others that were not empty."""
+        header = self.header
+        rows = rows[rows.lines >= header.start]
+        first = rows.take([0])
+        keep = is_filled(first).copy()
+        keep[~keep] = rows[~keep].filled_from(0)
+        notes = []
+        if header.line and (name := written(header.names[0])):
+            names = list(map(written, header.names))
+            again = [row for row in (first == name).arg_true() if rows.texts(row) == names]
+            keep[again] = False
+            notes += [f"Skipped repeats of the header in {self.path.name}."] if again else []
+        rows = rows[keep]
+        if rows.last and (n_footer := self._footer(rows)):
+            notes.append(
+                f"Skipped {counted(n_footer, 'line')} of totals or remarks at the end of "
+                f"{self.path.name}, from line {rows.lines[-n_footer]:,}."
+            )
+            rows = rows[:-n_footer]
+        wrong = (rows.lengths < header.fewest) | rows.filled_from(len(header.names))
+        if wrong.any():
+            raise ragged(rows[int(wrong.argmax()) :], self.path, header.names)
+        return rows, notes
+
+    def _footer(self, rows: Rows) -> int:
+        """The number of rows at the end that hold totals or remarks."""
+        n_footer = 0
+        for row in range(len(rows) - 1, max(0, len(rows) - 1 - _LONGEST_FOOTER), -1):
+            texts = rows.texts(row)
+            column, label = next(
+                (j, text) for j, text in enumerate(texts) if text or j == len(texts) - 1
+            )
+            lone = self.header.fewest > 1 and not any(texts[1:]) and not label[:1].isdigit()
+            if lone and (label.startswith(("#", "(", "`")) or np.diff(rows.lines)[row - 1] > 1):
+                n_footer = len(rows) - row
+            elif re.fullmatch(_TOTAL, label) or re.fullmatch(_STATISTIC, label):
+                # "Average" may be a grade and MAX a gene, but not below dates or numbers.
+                above = rows[:row].take([column]).drop_nulls()
+                labels = above.filter(~above.str.contains(r"^\s*[-+]?\d"))
+                total = re.fullmatch(_TOTAL, label) and label not in labels
+                if not total and 2 * len(labels) > len(above):
+                    break
+                n_footer = len(rows) - row
+            elif not lone:
+                break
+        return n_footer
+
+
+def text_sheet(path: Path, options: ReadOptions) -> Sheet:
+    """A delimited text file. Only its first batch is read here."""
+    lines = next(read_lines(path, options.encoding), None)
+    if lines is None:
+        raise TamisError(f"{path} is empty.")
+    separator = options.separator or find_separator(lines.text)
+    if separator != " ":
+        longest = max(line.count(separator.encode()) for line in lines.text.split(b"\n", 9)[:9])
+        check_width(longest + 1, path)
+    first = split(lines, separator, path)
+
+    def batches() -> Iterator[Callable[[], Rows]]:
+        yield lambda: first
+        if not first.last:
+            for lines in itertools.islice(read_lines(path, options.encoding), 1, None):
+                yield functools.partial(split, lines, separator, path)
+
+    form = f"text separated by {_SEPARATORS.get(separator, repr(separator))}"
+    header = find_header(first, path, options.header, keyed=options.transpose)
+    return Sheet(path, form, header, batches)
+
+
+def whole_sheet(rows: Rows, path: Path, form: str, line: int | None, keyed: bool) -> Sheet:
+    """A sheet over rows that are all in memory."""
+    return Sheet(path, form, find_header(rows, path, line, keyed), lambda: [lambda: rows])
+
+
+def transposed(sheet: Sheet) -> Sheet:
+    """A sheet with a column for each row. The first column gives the names."""
+    names = sheet.header.names
+    live = [j for j, name in enumerate(names) if written(name) or sheet.header.kinds[j]]
+    parts = [sheet.data(batch()) for batch in sheet.batches()]
+    samples = pl.Series(["sample", *(shown(names[j]) for j in live[1:])])
+    cells = pl.concat([samples, *(rows.take(live) for rows, _ in parts)])
+    rows = Rows.of(cells, len(live)).transposed(len(live))
+    turned = whole_sheet(rows, sheet.path, f"{sheet.form}, transposed", 1, keyed=True)
+    notes = [*sheet.header.notes, *(note for _, notes in parts for note in notes)]
+    if n_skipped := turned.header.start - 2:
+        notes.append(
+            f"Skipped {counted(n_skipped, 'column')} of descriptions in {sheet.path.name}."
+        )
+    return replace(turned, header=replace(turned.header, notes=notes, units={}))

@@ -1,0 +1,88 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from tamis.errors import TamisError, listing, unknown
+from tamis.io.cells import Rows
+from tamis.io.sheets import Sheet, whole_sheet
+from tamis.io.streams import check_unpacked
+from tamis.options.reading import ReadOptions
+
+MOST_CELLS = 200_000_000
+
+
+def workbook_sheet(path: Path, options: ReadOptions) -> Sheet:
+    """The sheet that the user named, or else the first that holds anything."""
+    import fastexcel
+
+    try:
+        _check_size(path)
+        book = fastexcel.read_excel(path.read_bytes())
+        names = book.sheet_names
+        for name in names if options.sheet is None else [_named(str(options.sheet), names)]:
+            if (cells := _cells(book, name)).width:
+                break
+        else:
+            raise TamisError(f"{path} is empty{f' on sheet {name!r}' if options.sheet else ''}.")
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError):
+        raise TamisError(
+            f"{path} is not a workbook, or it is damaged or has a password. "
+            "If it is a zip archive, unpack it first."
+        ) from None
+    rows = Rows.of_columns(cells).transposed(cells.height)
+    sheet = whole_sheet(rows, path, f"workbook, sheet {name!r}", options.header, options.transpose)
+    if options.sheet is None and (others := [other for other in names if other != name]):
+        note = f"Read sheet {name!r} of {path.name}. --sheet chooses {listing(others, 'or')}."
+        return replace(sheet, header=replace(sheet.header, notes=[note, *sheet.header.notes]))
+    return sheet
+
+
+def _named(wanted: str, names: list[str]) -> str:
+    if wanted in names:
+        return wanted
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    raise unknown("sheet", wanted, names)
+
+
+def _cells(book: Any, name: str) -> pl.DataFrame:
+    """Every cell as text, so that one set of rules serves worksheets and text files."""
+    text, numbers = (
+        book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
+        for dtype in ("string", "float")
+    )
+
+    def exact(shown: pl.Series, number: pl.Series) -> pl.Expr:
+        # As text, a number is rounded to nine decimals, and a time of day is one in 1899.
+        full = pl.lit(number).cast(pl.String).str.strip_suffix(".0")
+        rounded = pl.col(shown.name).cast(pl.Float64, strict=False) != pl.lit(number)
+        own = pl.col(shown.name).str.strip_prefix("1899-12-31 ")
+        return pl.when(rounded).then(full).otherwise(own).alias(shown.name)
+
+    return text.select(map(exact, text, numbers))
+
+
+def _check_size(path: Path) -> None:
+    """Refuse what would not fit: every cell up to the last one in use takes memory."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        check_unpacked(path, path.stat().st_size, sum(i.file_size for i in archive.infolist()))
+        for member in archive.namelist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member):
+                with archive.open(member) as sheet:
+                    start = sheet.read(4096).decode(errors="ignore")
+                if corner := re.search(r'dimension ref="\w+:([A-Z]+)(\d+)"', start):
+                    width = sum(26**i * (ord(c) - 64) for i, c in enumerate(corner[1][::-1]))
+                    if width * int(corner[2]) > MOST_CELLS:
+                        raise TamisError(
+                            f"A sheet of {path} reaches to cell {corner[1]}{corner[2]}, past the "
+                            f"limit of {MOST_CELLS:,} cells. Delete any stray cells out there."
+                        )
