@@ -9,13 +9,13 @@ import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError, unknown
-from tamis.kernels.binning import assign_levels, find_edges
+from tamis.kernels.binning import assign_levels, code_small_integers, find_edges
 from tamis.table.encoding import RARE
 
 Strategy: TypeAlias = Literal["quantile", "uniform"]
 
 PLAIN_BINS = 10
-BYTE_LEVELS = 64  # With more edges than this, a search beats comparing with each of them.
+MOST_COMPARISONS = 64  # With more edges than this, a search beats comparing with each of them.
 
 
 @dataclass(frozen=True)
@@ -60,23 +60,24 @@ class Binning:
 
     def levels(self, lines: Floats, categorical: Bools) -> Ints:
         """Codes for C-contiguous columns × rows: bytes where they fit."""
-        edges = np.empty((len(lines), self.few), lines.dtype)
-        uniform = self.strategy == "uniform"
-        n_edges = find_edges(np.sort(lines), self.bins, self.few, uniform, edges)
-        searched = categorical | (n_edges > BYTE_LEVELS)
         codes: Ints = np.empty(lines.shape, np.uint8)
-        assign_levels(lines, edges, np.where(searched, 0, n_edges), codes)
-        for j in np.flatnonzero(searched):
-            line, known = lines[j], np.isfinite(lines[j])
-            if categorical[j]:
-                found = self._pooled(np.where(known, line + 1, 0).astype(np.int64))
-            else:
-                found = np.where(known, edges[j, : n_edges[j]].searchsorted(line, "right") + 1, 0)
-            if found.max() > np.iinfo(codes.dtype).max:
-                codes = codes.astype(np.uint32)
+        which = np.flatnonzero(~(code_small_integers(lines, self.few, codes) | categorical))
+        ordered, edges = lines[which], np.empty((len(which), self.few), lines.dtype)
+        ordered.sort()
+        n_edges = find_edges(ordered, self.bins, self.few, self.strategy == "uniform", edges)
+        many = n_edges > MOST_COMPARISONS
+        assign_levels(lines, which, edges, np.where(many, 0, n_edges), codes)
+        others = {j: self._pooled(lines[j]) for j in np.flatnonzero(categorical)}
+        for j, cuts, count in zip(which[many], edges[many], n_edges[many], strict=True):
+            found = cuts[:count].searchsorted(lines[j], "right")
+            others[j] = np.where(np.isfinite(lines[j]), found, count + 1)
+        if any(found.max() > 255 for found in others.values()):
+            codes = codes.astype(np.uint32)
+        for j, found in others.items():
             codes[j] = found
         return codes
 
-    def _pooled(self, slots: Ints) -> Ints:
+    def _pooled(self, line: Floats) -> Ints:
+        slots = np.where(np.isfinite(line), line + 1, 0).astype(np.int64)
         common = np.bincount(slots) >= max(self.rare, 1)
         return np.where(common, np.cumsum(common) - 1, common.sum())[slots]

@@ -29,7 +29,9 @@ class Outcomes:
     weights: Floats | None = None
 
     @classmethod
-    def sampled(cls, variables: Mapping[str, Any], bins: int | None, strategy: Strategy) -> "Outcomes":
+    def sampled(
+        cls, variables: Mapping[str, Any], bins: int | None, strategy: Strategy
+    ) -> "Outcomes":
         """From rows. Each variable is one column, several, or None."""
         if variables["x"] is None:
             raise TamisError("x is None. Give samples, or a probability table as `table=`.")
@@ -63,7 +65,7 @@ class Outcomes:
         axes = {name: _axes(name, given, shares.ndim) for name, given in variables.items()}
         if variables["x"] is None:
             axes["x"] = list(set(range(shares.ndim)).difference(*axes.values()))
-        cells = np.nonzero(shares)
+        cells: tuple[Ints, ...] = np.nonzero(shares)
         columns = {name: [cells[axis] for axis in some] for name, some in axes.items()}
         return cls(columns, len(cells[0]), shares[cells])
 

@@ -10,7 +10,7 @@ from tamis.kernels.compile import kernel
 def sum_terms(codes: Ints, order: Ints, bounds: Ints, terms: Ints, counts: Ints, out: Ints) -> None:
     """Add to `out[j]` the `terms[count]` of each combination of a group and a level of line j.
 
-    Group g is the rows `order[bounds[g]:bounds[g + 1]]`. `counts` is scratch: a zero for each level.
+    Group g is the rows `order[bounds[g]:bounds[g + 1]]`. `counts` is scratch: a 0 for each level.
     """
     for j in range(len(codes)):
         line, total = codes[j], 0

@@ -48,6 +48,11 @@ def _items(builder: Any, vector: Any) -> list[Any]:
 
 
 @intrinsic
+def _popcount(typing: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
 def _zeros(typing: Any) -> Any:
     return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
 
@@ -161,18 +166,15 @@ def sum_pair_terms(
     """
     n_levels, n_words, n_classes = left.shape[1], left.shape[2], len(words) - 1
     most = np.empty((n_levels, n_classes + 1), np.int64)  # rows of level a: by class, and in all
-    counted = np.empty(LANES, np.int64)
-    ones = np.full(LANES, -1, np.int64)
     for i in range(len(left)):
         for a in range(n_levels):
             most[a, n_classes] = 0
             for c in range(n_classes):
-                count = _zeros()
+                rows = 0
                 for word in range(words[c], words[c + 1]):
-                    count = _add(count, _shared_bits(ones, 0, left[i, a, word]))
-                _store(counted, 0, count)
-                most[a, c] = counted[0]
-                most[a, n_classes] += counted[0]
+                    rows += _popcount(left[i, a, np.uint64(word)])
+                most[a, c] = rows
+                most[a, n_classes] += rows
         for group in range(i // LANES if triangle else 0, len(right)):
             total = _zeros()
             for b in range(heights[group]):
@@ -182,10 +184,15 @@ def sum_pair_terms(
                         continue
                     pair = _zeros()
                     for c in range(n_classes):
-                        count = _zeros()
-                        for word in range(words[c], words[c + 1]):
-                            mask = left[i, a, np.uint64(word)]
-                            count = _add(count, _shared_bits(right, (plane + word) * LANES, mask))
+                        if n_words == n_classes:  # Few rows: spare the loop.
+                            count = _shared_bits(right, (plane + c) * LANES, left[i, a, c])
+                        else:
+                            count = _zeros()
+                            for word in range(words[c], words[c + 1]):
+                                mask = left[i, a, np.uint64(word)]
+                                count = _add(
+                                    count, _shared_bits(right, (plane + word) * LANES, mask)
+                                )
                         pair = _add(pair, count)
                         if most[a, c] < 16:
                             total = _add(total, _look_up_small(class_terms, count))

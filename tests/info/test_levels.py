@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+
+from tamis.info.levels import Binning
+
+
+def levels(line, bins, dtype=np.float64, categorical=False, **options):
+    lines = np.array([line], dtype)
+    return Binning(bins, bins, **options).levels(lines, np.array([categorical]))[0]
+
+
+def ranks_with_gaps_last(line):
+    return np.unique(np.where(np.isfinite(line), line, np.inf), return_inverse=True)[1]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0, 1, 2],
+        [-16, 0, 46],
+        [-17, 0, 47],
+        [0, 1, np.nan],
+        [-2, 5, np.inf, -np.inf],
+        [0.5, 1e30, np.nan, -np.inf],
+        np.arange(300),
+    ],
+)
+def test_few_values_are_coded_by_rank(rng, values, dtype):
+    line = rng.choice(values, 5000)
+    np.testing.assert_array_equal(levels(line, 300, dtype), ranks_with_gaps_last(line))
+
+
+def test_a_late_fraction_is_noticed():
+    line = np.r_[np.arange(5000) % 3, 0.5]
+    np.testing.assert_array_equal(levels(line, 10), ranks_with_gaps_last(line))
+
+
+@pytest.mark.parametrize("bins", [2, 5, 100])
+def test_quantile_bins_have_equal_counts(rng, bins):
+    line = 1e10 + rng.permutation(3000)
+    np.testing.assert_array_equal(levels(line, bins), ranks_with_gaps_last(line) * bins // 3000)
+
+
+@pytest.mark.parametrize("bins", [3, 100])
+def test_equal_width_bins(rng, bins):
+    line = rng.normal(size=3000)
+    expected = np.digitize(line, np.linspace(line.min(), line.max(), bins + 1)[1:-1])
+    np.testing.assert_array_equal(levels(line, bins, strategy="uniform"), expected)
+
+
+@pytest.mark.parametrize(("below", "above"), [(0, 20), (20, 0), (10, 10), (10, 600)])
+def test_a_common_value_swallows_no_rare_one(rng, below, above):
+    line = np.r_[-rng.random(below), np.zeros(400), rng.random(above)]
+    codes = levels(line, 3)
+    assert not np.isin(codes[line != 0], codes[line == 0]).any()
+
+
+def test_bins_are_ordered_and_keep_ties_together(rng):
+    for _ in range(200):
+        line = np.sort(rng.geometric(rng.uniform(0.05, 0.9), rng.integers(1, 60)) * rng.normal())
+        bins = rng.integers(2, 8)
+        codes = levels(line, bins).astype(int)
+        assert codes[0] == 0
+        assert set(np.diff(codes)) <= {0, 1}
+        assert not np.diff(codes)[np.diff(line) == 0].any()
+        assert min(len(set(line)), 2) <= codes[-1] + 1 <= bins
+
+
+def test_rare_categories_share_a_level():
+    codes = levels([7, 7, 7, 2, 4, np.nan, np.nan, np.nan], 2, categorical=True, rare=3)
+    assert codes.tolist() == [1, 1, 1, 2, 2, 0, 0, 0]
+
+
+def test_the_bin_count_follows_the_rows():
+    bins = [Binning.choose(n, 2, correction=True).bins for n in (2, 100, 200, 300, 10**6)]
+    assert bins == [3, 3, 4, 5, 6]
