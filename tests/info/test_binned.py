@@ -26,7 +26,16 @@ def slow_information(y, *columns):
 
 @pytest.mark.parametrize(
     ("n_rows", "most_levels", "n_classes"),
-    [(2, 2, 2), (30, 3, 2), (64, 2, 1), (129, 4, 2), (100, 3, 40), (700, 12, 3), (900, 400, 3)],
+    [
+        (2, 2, 2),
+        (30, 3, 2),
+        (64, 2, 1),
+        (129, 4, 2),
+        (100, 3, 40),
+        (700, 12, 3),
+        (900, 400, 3),
+        (500, 60, 2),
+    ],
 )
 def test_counting_agrees_with_the_slow_way(rng, n_rows, most_levels, n_classes):
     X = rng.integers(0, rng.integers(1, most_levels + 1, 11), (n_rows, 11))
@@ -51,14 +60,14 @@ def test_counting_agrees_with_the_slow_way(rng, n_rows, most_levels, n_classes):
 
 def test_tiles_cover_every_pair_across_both_forms_of_storage(rng):
     X, y = rng.integers(0, 3, (60, WIDEST_TILE + 9)), rng.integers(0, 2, 60)
-    X[:, -1] = np.arange(60) % 50
+    X[:, [0, 300, 301, -1]] = rng.integers(0, 200, (60, 4))
     binned = fit(X, y, bins=60)
-    assert [part.packed for part in binned.prepared.parts] == [True, False]
+    assert [len(part.crowded) for part in binned.prepared.parts] == [3, 1]
     joint = np.full((X.shape[1],) * 2, np.nan)
     for left, right, tile in binned.pairs(lambda *tile: tile):
         joint[left : left + len(tile), right : right + tile.shape[1]] = tile
     assert not np.isnan(np.triu(joint)).any()
-    for column in (0, 300, X.shape[1] - 1):
+    for column in (0, 7, 300, X.shape[1] - 2, X.shape[1] - 1):
         np.testing.assert_array_equal(
             binned.joint(column)[: column + 1], joint[: column + 1, column]
         )

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 
 from tamis.arrays import Floats, Ints
 from tamis.info.levels import Binning, Strategy
-from tamis.info.parts import LANES, Classes, Part, pair_sums
+from tamis.info.parts import Classes, Part, pair_sums, stable_order
 from tamis.info.terms import UNIT, chance_bits, entropy_terms, in_units
+from tamis.kernels.planes import LANES
 from tamis.scan import Prepared, block_width, parallel, prepare, using
 from tamis.scan.blocks import join
 from tamis.table import Block, Table, Target
@@ -87,10 +88,9 @@ class Binned:
             labels = binning.levels(np.array([target.values]), np.array([False]))[0]
         sizes = np.bincount(labels)
         classes = Classes(sizes[sizes > 0])
-        order = np.argsort(labels.astype(np.min_scalar_type(len(sizes))), kind="stable")
         work = partial(_bin_block, choose(table.n_rows, len(classes.sizes)), classes)
         width = min(max(block_width(table, PART_CELLS) // LANES, 1) * LANES, WIDEST_TILE)
-        prepared = prepare(table.take(order), work, width)
+        prepared = prepare(table.take(stable_order(labels)), work, width)
         return cls(prepared, Measure.of(classes.sizes, correction), classes.sizes, correction)
 
     @cached_property
@@ -105,7 +105,7 @@ class Binned:
 
     def counts(self, column: int) -> Ints:
         """Levels × classes: the rows in each cell, for the levels that occur."""
-        counts = self._column(column).counts()[0][0]
+        counts = next(self._column(column).counts())[0]
         return counts[counts.any(axis=1)]
 
     def scan_counts(self, work: Callable[[Ints], R]) -> R:

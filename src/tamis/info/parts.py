@@ -1,11 +1,13 @@
 """A block of columns as levels, and the one way to count pairs of them."""
 
+import math
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from tamis.arrays import Ints
+from tamis.arrays import Bools, Ints
 from tamis.kernels.counting import sum_terms
 from tamis.kernels.planes import LANES, pack, sum_pair_terms
 
@@ -50,76 +52,77 @@ class Part:
 
     Attributes:
         start: The position of the first column.
-        heights: One more than each column's highest code.
-        stored: Bit planes (see `kernels.planes`), or with many levels, codes as columns × rows.
+        heights: How many planes each column uses.
+        planes: The columns as bit planes; see `kernels.planes`.
+        crowded: The codes of each column with too many levels for planes, by its place. In
+            `planes` such a column is constant.
     """
 
     start: int
     heights: Ints
-    stored: Ints
+    planes: Ints
+    crowded: Mapping[int, Ints]
     classes: Classes
 
     @classmethod
     def of(cls, start: int, codes: Ints, classes: Classes) -> "Part":
-        """Store columns × rows of codes in whichever form is counted faster."""
-        heights = codes.max(axis=1).astype(np.int64) + 1
-        height, n_words = int(heights.max()), int(classes.words[-1])
-        if height > MOST_PLANES or height**2 * n_words > WORDS_A_ROW * max(codes.shape[1], 64):
-            return cls(start, heights, codes.astype(np.uint32), classes)
+        """Store each of columns × rows of codes in the form that is counted faster."""
+        heights, n_words = codes.max(axis=1).astype(np.int64) + 1, int(classes.words[-1])
+        most = min(math.isqrt(WORDS_A_ROW * codes.shape[1] // n_words), MOST_PLANES)
+        places = np.flatnonzero(heights > most).tolist()
         padded = np.empty((len(codes), codes.shape[1] + 64), np.uint8)
         padded[:, :-64] = codes
-        planes = _aligned_zeros((-(-len(codes) // LANES), height, n_words, LANES))
+        padded[places], heights[places] = 0, 1
+        planes = _aligned_zeros((-(-len(codes) // LANES), int(heights.max()), n_words, LANES))
         pack(padded, classes.rows, classes.words, planes)
-        return cls(start, heights, planes, classes)
+        return cls(start, heights, planes, {j: codes[j].astype(np.uint32) for j in places}, classes)
 
     def __len__(self) -> int:
         return len(self.heights)
 
-    @property
-    def packed(self) -> bool:
-        return self.stored.ndim == 4
-
-    def column(self, place: int) -> "Part":
-        """One of the columns, to stand on the left of `pair_sums`."""
-        heights = self.heights[place : place + 1]
-        if self.packed:
-            group, lane = divmod(place, LANES)
-            stored = self.stored[group : group + 1, : heights[0], :, lane : lane + 1].copy()
-        else:
-            stored = self.stored[place : place + 1]
-        return Part(self.start + place, heights, stored, self.classes)
-
-    def planes(self) -> Ints:
-        """Columns × levels × words."""
-        by_column = self.stored.transpose(0, 3, 1, 2).reshape(-1, *self.stored.shape[1:3])
-        return np.ascontiguousarray(by_column[: len(self)])
-
-    def codes(self) -> Ints:
-        """Columns × rows."""
-        if not self.packed:
-            return self.stored
-        planes = self.planes().view(np.uint8)
-        codes = np.zeros((len(self), 8 * planes.shape[2]), np.uint8)
-        for level in range(1, planes.shape[1]):
-            codes += np.unpackbits(planes[:, level], axis=1, bitorder="little") * np.uint8(level)
-        return codes.take(self.classes.bits, axis=1).astype(np.uint32)
-
-    def counts(self) -> list[Ints]:
-        """Columns × levels × classes: one array, or one a column where levels are many."""
-        if self.packed:
-            bits = np.bitwise_count(self.stored.view(np.uint64))
-            counts = np.add.reduceat(bits, self.classes.words[:-1], axis=2, dtype=np.int64)
-            return [counts.transpose(0, 3, 1, 2).reshape(-1, *counts.shape[1:3])[: len(self)]]
-        n_classes = len(self.classes.sizes)
-        cells = (line.astype(np.int64) * n_classes + self.classes.codes for line in self.stored)
-        return [
-            np.bincount(cell, minlength=height * n_classes).reshape(1, height, n_classes)
-            for cell, height in zip(cells, self.heights, strict=True)
-        ]
-
     @cached_property
     def group_heights(self) -> Ints:
         return np.maximum.reduceat(self.heights, np.arange(0, len(self), LANES))
+
+    def column(self, place: int) -> "Part":
+        """One of the columns, to stand on the left of `pair_sums`."""
+        heights, (group, lane) = self.heights[place : place + 1], divmod(place, LANES)
+        planes = self.planes[group : group + 1, : heights[0], :, lane : lane + 1].copy()
+        crowded = {0: self.crowded[place]} if place in self.crowded else {}
+        return Part(self.start + place, heights, planes, crowded, self.classes)
+
+    def masks(self) -> Ints:
+        """The planes as columns × levels × words."""
+        return self._by_column(self.planes)
+
+    def codes(self) -> Ints:
+        """Columns × rows."""
+        masks = self.masks().view(np.uint8)
+        levels = np.zeros((len(self), 8 * masks.shape[2]), np.uint8)
+        for level in range(1, masks.shape[1]):
+            levels += np.unpackbits(masks[:, level], axis=1, bitorder="little") * np.uint8(level)
+        codes = levels.take(self.classes.bits, axis=1).astype(np.uint32)
+        for place, line in self.crowded.items():
+            codes[place] = line
+        return codes
+
+    def counts(self) -> Iterator[Ints]:
+        """Columns × levels × classes, for runs of columns. A crowded column is a run of its own."""
+        bits = np.bitwise_count(self.planes.view(np.uint64))
+        counts = np.add.reduceat(bits, self.classes.words[:-1], axis=2, dtype=np.int64)
+        counts, done, n_classes = self._by_column(counts), 0, len(self.classes.sizes)
+        for place, line in self.crowded.items():
+            if done < place:
+                yield counts[done:place]
+            cells = line.astype(np.int64) * n_classes + self.classes.codes
+            height, done = int(line.max()) + 1, place + 1
+            yield np.bincount(cells, minlength=height * n_classes).reshape(1, height, n_classes)
+        if done < len(self):
+            yield counts[done:]
+
+    def _by_column(self, grouped: Ints) -> Ints:
+        by_column = grouped.transpose(0, 3, 1, 2).reshape(-1, *grouped.shape[1:3])
+        return np.ascontiguousarray(by_column[: len(self)])
 
 
 def pair_sums(left: Part, right: Part, pair_terms: Ints, class_terms: Ints | None) -> Ints:
@@ -127,40 +130,57 @@ def pair_sums(left: Part, right: Part, pair_terms: Ints, class_terms: Ints | Non
 
     a and b are the levels of the two columns. Without `class_terms`, classes are ignored.
     """
-    if not (left.packed and right.packed):
-        return _sums_by_rows(left, right, pair_terms, class_terms)
+    sums = _sums_by_planes(left, right, pair_terms, class_terms)
+    for part, other, lines in ((left, right, sums), (right, left, sums.T)):
+        if part.crowded:
+            crowded = np.array(list(part.crowded.values()))
+            found = _sums_by_rows(crowded, other.codes(), part.classes, pair_terms, class_terms)
+            lines[list(part.crowded)] = found
+    return sums
+
+
+def _sums_by_planes(left: Part, right: Part, pair_terms: Ints, class_terms: Ints | None) -> Ints:
     words, triangle = left.classes.words, left is right
     if class_terms is None:  # With all rows in one class, both kinds of cell are the same.
         words, class_terms = words[[0, -1]], np.zeros(len(pair_terms), np.int64)
-    sums = np.empty((len(left), len(right.stored) * LANES), np.int64)
+    sums = np.empty((len(left), len(right.planes) * LANES), np.int64)
     heights = right.group_heights
     sum_pair_terms(
-        left.planes(), right.stored, heights, words, pair_terms, class_terms, triangle, sums
+        left.masks(), right.planes, heights, words, pair_terms, class_terms, triangle, sums
     )
     sums = sums[:, : len(right)]
     return np.where(np.tri(len(left), dtype=bool), sums.T, sums) if triangle else sums
 
 
-def _sums_by_rows(left: Part, right: Part, pair_terms: Ints, class_terms: Ints | None) -> Ints:
-    codes, counts = right.codes(), np.zeros(right.heights.max(), np.int64)
+def _sums_by_rows(
+    left: Ints, right: Ints, classes: Classes, pair_terms: Ints, class_terms: Ints | None
+) -> Ints:
+    if len(left) > len(right):  # Each line on the left costs a sort.
+        return _sums_by_rows(right, left, classes, pair_terms, class_terms).T
+    counts = np.zeros(int(right.max()) + 1, np.int64)
     sums = np.zeros((len(left), len(right)), np.int64)
-    for line, height, out in zip(left.codes(), left.heights, sums, strict=True):
-        order = np.argsort(line.astype(np.min_scalar_type(height)), kind="stable")  # a radix sort
+    for line, out in zip(left, sums, strict=True):
+        order = stable_order(line)
         new_level = np.diff(line[order]) != 0
-        sum_terms(codes, order, _bounds(new_level), pair_terms, counts, out)
+        sum_terms(right, order, _bounds(new_level), pair_terms, counts, out)
         if class_terms is not None:
-            new_class = np.diff(left.classes.codes[order]) != 0
-            sum_terms(codes, order, _bounds(new_level | new_class), class_terms, counts, out)
+            new_class = np.diff(classes.codes[order]) != 0
+            sum_terms(right, order, _bounds(new_level | new_class), class_terms, counts, out)
     return sums
 
 
-def _bounds(changes: Ints) -> Ints:
+def stable_order(codes: Ints) -> Ints:
+    """The rows in order of their code. NumPy sorts narrow types by radix, in linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")
+
+
+def _bounds(changes: Bools) -> Ints:
     return np.flatnonzero(np.r_[True, changes, True])
 
 
 def _aligned_zeros(shape: tuple[int, ...]) -> Ints:
     """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = int(np.prod(shape))
+    size = math.prod(shape)
     spare = np.zeros(size + LANES, np.int64)
     skip = -spare.ctypes.data % 64 // 8
     return spare[skip : skip + size].reshape(shape)
