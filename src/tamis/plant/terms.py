@@ -4,10 +4,23 @@ from typing import NamedTuple
 
 
 class Term(NamedTuple):
-    """A column as it was `lag` steps ago, averaged over the `window` steps that end there."""
+    """A column as it was `lag` steps ago, averaged over the `window` steps that end there.
+
+    With `rate`, the column is a totaliser, and its rise in each step takes its place.
+    """
 
     lag: int = 0
     window: int = 1
+    rate: bool = False
+
+    def label(self, name: str) -> str:
+        """The name of this form of a column.
+
+        >>> Term().label("a"), Term(3).label("a"), Term(3, 8, rate=True).label("a")
+        ('a', 'a_lag3', 'a_rate_lag3_mean8')
+        """
+        lag, mean = f"_lag{self.lag}" * (self.lag > 0), f"_mean{self.window}" * (self.window > 1)
+        return f"{name}{'_rate' * self.rate}{lag}{mean}"
 
 
 PLAIN = (Term(),)

@@ -1,0 +1,231 @@
+"""A simulated process plant whose target has known drivers."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.errors import TamisError
+from tamis.kernels.responses import first_order
+from tamis.scan import parallel
+
+TIME = "time"
+DAY = 1440  # rows, a minute apart
+SETTLING = 300  # rows that are simulated before the record starts
+UNIT_SIZE = 100  # tags
+
+
+class Driver(NamedTuple):
+    """A tag that moves the target: after `delay` rows, towards `gain` times its own change.
+
+    The gain is in standard deviations of both. `time_constant` is in rows, and 0 for a pure delay.
+    """
+
+    name: str
+    delay: int
+    time_constant: float
+    gain: float
+
+
+@dataclass(frozen=True)
+class Plant:
+    """A simulated record and the truth about it.
+
+    Attributes:
+        frame: A Polars table: the column `time`, then the target and the tags as float32.
+        target: The name of the analyser to be explained.
+        drivers: Its causes, strongest first.
+        twins: For a driver that has one, the second sensor of its loop.
+    """
+
+    frame: Any
+    target: str
+    drivers: tuple[Driver, ...]
+    twins: dict[str, str]
+
+    def true_inputs(self) -> Floats:
+        """Rows × drivers: each recorded driver after its true delay and response."""
+        lines = self.frame.select(d.name for d in self.drivers).fill_nan(None)
+        lines = lines.fill_null(strategy="forward").fill_null(strategy="backward")
+        responses = [
+            _response(lines[d.name].to_numpy(), d.delay, d.time_constant) for d in self.drivers
+        ]
+        return np.array(responses).reshape(-1, len(self.frame)).T
+
+
+def make_plant(
+    n_rows: int = 10_000,
+    n_tags: int = 1_000,
+    *,
+    n_drivers: int = 6,
+    max_delay: int = 40,
+    time_constant: float = 8.0,
+    noise: float = 0.2,
+    drift: float = 0.15,
+    sensor_noise: float = 0.05,
+    gaps: float = 0.001,
+    random_state: int = 0,
+) -> Plant:
+    """Simulate a plant, a row a minute, with an analyser that a few of its tags drive.
+
+    Units of 100 tags share the plant's load and a daily cycle, and each has disturbances of its
+    own. Loops have a measurement (`.PV`), and some a controller output (`.OP`), a setpoint
+    (`.SP`), a twin sensor or a totaliser. A quarter of the loops only follow others with a
+    delay. Sensors add noise and drift, and the target answers to the process, not to the sensor.
+    A third of the drivers lie in other units than the target.
+
+    Args:
+        n_rows: The length of the record.
+        n_tags: The number of tags, without the target.
+        n_drivers: How many tags drive the target. With 0 it is unrelated to the plant.
+        max_delay: The longest dead time, in rows.
+        time_constant: The longest first-order response, in rows. A third of the drivers have none.
+        noise: The spread of the target's white noise, beside 1 for its drivers together.
+        drift: The spread of its random walk, which no tag records.
+        sensor_noise: The typical spread of a sensor's noise, beside 1 for its signal.
+        gaps: The share of tag values that are missing, in short stretches.
+        random_state: The seed.
+
+    Example:
+        >>> plant = make_plant(500, 40, n_drivers=2)
+        >>> plant.frame.shape, plant.target, len(plant.drivers)
+        ((500, 42), '110AI900.PV', 2)
+    """
+    import polars as pl
+
+    if n_rows < 2 or n_tags < max(5 * n_drivers, 1) or n_drivers < 0:
+        raise TamisError(
+            f"Cannot simulate {n_rows} rows of {n_tags} tags with {n_drivers} drivers. "
+            "Give at least 2 rows, and 5 tags for each driver."
+        )
+    n_units = -(-n_tags // UNIT_SIZE)
+    rng, *streams = np.random.default_rng(random_state).spawn(n_units + 1)
+    length = n_rows + SETTLING + max_delay
+    load = _wander(rng, [1000.0], length)[0]
+    units = parallel(
+        lambda u: _Unit(streams[u], 110 + u, load, n_rows, sensor_noise, gaps).fill(
+            len(range(u, n_tags, n_units)), n_drivers
+        ),
+        range(n_units),
+    )
+    homes = np.where(np.arange(n_drivers) % 3 == 2, rng.integers(n_units, size=n_drivers), 0)
+    gains = np.geomspace(1, 0.25, n_drivers) * rng.choice([-1, 1], n_drivers)
+    drivers, signal = [], np.zeros(n_rows)
+    for place, (home, gain) in enumerate(zip(homes, gains, strict=True)):
+        name, process = units[home].causes.pop(0) if units[home].causes else units[0].causes.pop(0)
+        slow = rng.uniform(0, time_constant) if place % 3 else 0.0
+        drivers.append(Driver(name, int(rng.integers(max_delay + 1)), slow, float(gain)))
+        signal += gain * _response(process, *drivers[-1][1:3])[-n_rows:]
+    spread = signal.std() or 1.0
+    walk = np.cumsum(rng.standard_normal(n_rows))
+    target = signal / spread + drift * walk / walk.std() + noise * rng.standard_normal(n_rows)
+    times = np.datetime64("2024-01-01", "us") + np.arange(n_rows) * np.timedelta64(1, "m")
+    tags = {name: line for unit in units for name, line in sorted(unit.tags.items())}
+    twins = {name: twin for unit in units for name, twin in unit.twins.items()}
+    return Plant(
+        pl.DataFrame({TIME: times, "110AI900.PV": (50 + 2 * target).astype(np.float32), **tags}),
+        "110AI900.PV",
+        tuple(d._replace(gain=float(d.gain / spread)) for d in drivers),
+        {d.name: twins[d.name] for d in drivers if d.name in twins},
+    )
+
+
+class _Unit:
+    """The tags of one unit.
+
+    Attributes:
+        causes: Some measurements that could drive the target, with the process behind each.
+    """
+
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        number: int,
+        load: Floats,
+        n_rows: int,
+        noise: float,
+        gaps: float,
+    ) -> None:
+        self.rng, self.number, self.n_rows, self.noise, self.gaps = rng, number, n_rows, noise, gaps
+        self.tags: dict[str, Floats] = {}
+        self.twins: dict[str, str] = {}
+        self.causes: list[tuple[str, Floats]] = []
+        day = np.sin(2 * np.pi * (np.arange(len(load)) / DAY + rng.uniform(0, 0.15)))
+        felt = _response(load, int(rng.integers(30)), rng.uniform(0, 30))
+        local = _wander(rng, 10 ** rng.uniform(1.5, 3, 3), len(load))
+        self.shared = np.vstack([felt, day, local]).astype(np.float32)
+
+    def fill(self, n_tags: int, n_causes: int) -> "_Unit":
+        rng, processes = self.rng, []
+        for loop in range(101, 101 + n_tags):
+            follows = loop > 102 and rng.random() < 0.25 and len(self.causes) >= n_causes
+            process = self._process(processes[rng.integers(len(processes))] if follows else None)
+            processes.append(process)
+            stem, controlled = f"{self.number}{rng.choice(list('FFTTPL'))}", rng.random() < 0.4
+            name = f"{stem}{'C' if controlled else 'I'}{loop}"
+            lines = {f"{name}.PV": self._sensor(process)}
+            if controlled:
+                disturbance = self._process(None)
+                lines[f"{name}.OP"] = self._sensor(process + rng.uniform(0.4, 1) * disturbance)
+                if rng.random() < 0.3:
+                    lines[f"{name}.SP"] = self._setpoint(process)
+            if rng.random() < 0.3:
+                self.twins[f"{name}.PV"] = twin = f"{stem}T{loop}.PV"
+                lines[twin] = self._sensor(process, 3)
+            if stem.endswith("F") and rng.random() < 0.1:
+                flow = self._sensor(process, 3)
+                lines[f"{stem}Q{loop}.PV"] = np.nancumsum(np.abs(flow), dtype=float).astype("f4")
+            if len(self.causes) < n_causes:
+                self.causes.append((f"{name}.PV", process))
+            self.tags.update(list(lines.items())[: n_tags - len(self.tags)])
+            if len(self.tags) == n_tags:
+                break
+        self.twins = {name: twin for name, twin in self.twins.items() if twin in self.tags}
+        return self
+
+    def _process(self, leader: Floats | None) -> Floats:
+        """A quantity of spread 1: a mix of what the unit shares, or an echo of another loop."""
+        rng = self.rng
+        own = _wander(rng, [10 ** rng.uniform(0.7, 3)], self.shared.shape[1])[0]
+        if leader is None:
+            weights = rng.normal([0.6, 0, 0, 0, 0], [0.3, 0.3, 0.35, 0.35, 0.35])
+            line = weights.astype(np.float32) @ self.shared + rng.uniform(0.4, 1) * own
+        else:
+            echo = _response(leader, int(rng.integers(20)), rng.uniform(0, 10))
+            line = echo + rng.uniform(0.2, 0.7) * own
+        return (line - line.mean()) / line.std()
+
+    def _sensor(self, process: Floats, roughness: float = 1.0) -> Floats:
+        """The record of a process, in engineering units, with noise, drift and gaps."""
+        rng, n_rows = self.rng, self.n_rows
+        line = rng.standard_normal(n_rows, np.float32)
+        line *= self.noise * roughness * rng.uniform(0.6, 1.4)
+        line += process[-n_rows:] + np.linspace(0, rng.normal(0, self.noise), n_rows, dtype="f4")
+        scale = 10 ** rng.uniform(-1, 1.5)
+        line = line * scale + scale * rng.uniform(8, 100)
+        for start in rng.integers(n_rows, size=rng.poisson(self.gaps * n_rows / 5)):
+            line[start : start + rng.integers(1, 10)] = np.nan
+        return line
+
+    def _setpoint(self, process: Floats) -> Floats:
+        """Steps, a few hours apart, that follow where the process has been."""
+        moves = np.where(self.rng.random(self.n_rows) < 1 / 300, np.arange(self.n_rows), 0)
+        return np.round(50 + 5 * process[-self.n_rows :][np.maximum.accumulate(moves)], 1)
+
+
+def _wander(rng: np.random.Generator, time_constants: Any, length: int) -> Floats:
+    """Stationary first-order noise of spread 1, a line for each time constant."""
+    lines = rng.standard_normal((len(time_constants), length), np.float32)
+    for line, time_constant in zip(lines, time_constants, strict=True):
+        keep = np.exp(-1 / time_constant)
+        line[1:] *= np.sqrt((1 + keep) / (1 - keep))
+        first_order(line, keep)
+    return lines
+
+
+def _response(line: Floats, delay: int, time_constant: float) -> Floats:
+    """A dead time followed by a first-order lag."""
+    delayed = np.r_[np.full(delay, line[0]), line][: len(line)].astype(np.float32)
+    first_order(delayed, np.exp(-1 / time_constant) if time_constant else 0.0)
+    return delayed

@@ -1,0 +1,173 @@
+"""Loops over time series: holding, averaging, delaying and whitening."""
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.kernels.compile import kernel, summing_kernel
+
+# The forms of a column. A form from 0 up is the indicator of that category code, modulo CODES.
+LEVEL, RATE = -1, -2
+CODES = 64
+LARGEST = 1e15  # Beyond this, squares would overflow a float32.
+
+
+@kernel
+def block_means(
+    lines: Floats, which: Ints, forms: Ints, slots: Ints, grid: Ints, width: int, out: Floats
+) -> None:
+    """Set `out[i]` to the means of `width` slots of `lines[which[i]]` in the form `forms[i]`.
+
+    A gap holds the last value. Values are measured from the first one, in units of the first
+    change, so float32 is enough and no value depends on a later row.
+    """
+    values = np.empty(lines.shape[1])
+    for i in range(len(which)):
+        line, form = lines[which[i]], forms[i]
+        for t in range(len(line)):
+            values[t] = line[t]
+        if form == RATE:
+            for t in range(len(line) - 1, 0, -1):
+                rise = values[t] - values[t - 1]
+                values[t] = rise if rise >= 0 and slots[t] - slots[t - 1] == 1 else np.nan
+            values[0] = np.nan
+        elif form != LEVEL:
+            for t in range(len(line)):
+                if np.isfinite(values[t]):
+                    values[t] = int(values[t]) % CODES == form
+        origin, scale = np.nan, 0.0
+        for value in values:
+            if np.isfinite(value):
+                if np.isnan(origin):
+                    origin = value
+                elif value != origin:
+                    scale = 1 / abs(value - origin)
+                    break
+        held = origin if scale else 0.0
+        origin, scale, row = held, scale / width, out[i]
+        for block in range(len(row)):
+            total = 0.0
+            for slot in range(block * width, block * width + width):
+                value = values[np.uint64(grid[np.uint64(slot)])]
+                held = value if abs(value) < np.inf else held
+                total += held - origin
+            row[block] = min(max(total * scale, -LARGEST), LARGEST)
+
+
+@summing_kernel
+def octave_powers(lines: Floats, starts: Ints, stops: Ints, out: Floats) -> None:
+    """Split each line's variance by time scale, with Haar's wavelet.
+
+    `out[i, k]` is the mean square of half the difference between neighbouring means of 2ᵏ
+    values. Only the stretches from `starts` to `stops` count, joined end to end.
+    """
+    fine, coarse = np.empty(lines.shape[1], np.float32), np.empty(lines.shape[1], np.float32)
+    half = np.float32(0.5)
+    for i in range(len(lines)):
+        count = 0
+        for stretch in range(len(starts)):
+            source, into = lines[i, starts[stretch] : stops[stretch]], fine[count:]
+            for t in range(len(source)):
+                into[t] = source[t]
+            count += len(source)
+        for octave in range(out.shape[1]):
+            count //= 2
+            total = np.float32(0)
+            for t in range(count):
+                first, second = fine[2 * t], fine[2 * t + 1]
+                coarse[t] = (first + second) * half
+                total += (first - second) * (first - second)
+            out[i, octave] = total / (4 * max(count, 1))
+            fine, coarse = coarse, fine
+
+
+@kernel
+def best_lags(products: Floats, windows: Ints, peaks: Floats, lags: Ints) -> None:
+    """For each line and window, the largest |mean of so many neighbouring products|, and where."""
+    sums = np.zeros(products.shape[1] + 1)
+    for i in range(len(products)):
+        for lag in range(products.shape[1]):
+            sums[lag + 1] = sums[lag] + products[i, lag]
+        for j in range(len(windows)):
+            ends, peak, place = sums[windows[j] :], 0.0, 0
+            for lag in range(len(ends)):
+                size = abs(ends[lag] - sums[lag])
+                place = lag if size > peak else place
+                peak = max(size, peak)
+            peaks[i, j], lags[i, j] = peak / windows[j], place
+
+
+@kernel
+def window_sums(line: Floats, lags: Ints, windows: Ints, slots: Ints, out: Floats) -> None:
+    """Set `out[i, t]` to the sum of the `windows[i]` values up to `line[slots[t] - lags[i]]`.
+
+    Before its start the line counts as 0.
+    """
+    reach = 0
+    for i in range(len(lags)):
+        reach = max(reach, lags[i] + windows[i])
+    sums, total = np.zeros(reach + len(line)), 0.0
+    running = sums[reach:]
+    for t in range(len(line)):
+        total += line[t]
+        running[t] = total
+    for i in range(len(lags)):
+        newest, oldest, row = sums[reach - lags[i] :], sums[reach - lags[i] - windows[i] :], out[i]
+        for t in range(len(slots)):
+            slot = np.uint64(slots[t])
+            row[t] = newest[slot] - oldest[slot]
+
+
+@summing_kernel
+def whiten(lines: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
+    """From each value, take `weights[k]` times the sum of the `spans[k]` values before it.
+
+    If `anchored`, a line is taken to have stood at its first value before it began, and the
+    result is centred. Otherwise it is taken to have been 0. Spans ascend.
+    """
+    n, reach = lines.shape[1], spans[-1] if len(spans) else 0
+    sums = np.zeros(reach + n + 1)
+    running, overall = sums[reach:], 0.0
+    for weight in weights:
+        overall += weight
+    for i in range(len(lines)):
+        line = lines[i]
+        origin, total = line[0] if anchored else 0.0, 0.0
+        for t in range(n):
+            total += line[t] - origin
+            running[t + 1] = total
+        for t in range(n):
+            line[t] -= origin + overall * running[t]
+        for start in range(0, n, 1024):  # a stretch that stays in the nearest cache
+            part = line[start : start + 1024]
+            for k in range(len(spans)):
+                earlier, weight = sums[reach - spans[k] + start :], weights[k]
+                for t in range(len(part)):
+                    part[t] += weight * earlier[t]
+        if anchored:
+            total = 0.0
+            for t in range(n):
+                total += line[t]
+            for t in range(n):
+                line[t] -= total / n
+
+
+@summing_kernel
+def past_sums(line: Floats, spans: Ints, out: Floats) -> None:
+    """Set `out[0]` to the line and `out[k + 1]` to the sums that `whiten` weighs, all centred."""
+    n, reach = len(line), spans[-1] if len(spans) else 0
+    sums, total = np.zeros(reach + n + 1), 0.0
+    running = sums[reach:]
+    for t in range(n):
+        out[0, t] = line[t] - line[0]
+        total += line[t] - line[0]
+        running[t + 1] = total
+    for k in range(len(spans)):
+        earlier, row = sums[reach - spans[k] :], out[k + 1]
+        for t in range(n):
+            row[t] = running[t] - earlier[t]
+    for k in range(len(out)):
+        row, total = out[k], 0.0
+        for t in range(n):
+            total += row[t]
+        for t in range(n):
+            row[t] -= total / n

@@ -1,0 +1,72 @@
+"""Methods that know nothing of time, run on each tag at its best delay."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tamis.methods.drivers import drivers
+from tamis.methods.evidence import evidence
+from tamis.methods.kbest import ranked
+from tamis.methods.lines import linear
+from tamis.methods.path import Method, SelectionPath
+from tamis.methods.problem import Problem
+from tamis.methods.series.noise import has_memory
+from tamis.methods.series.sample import Sample
+from tamis.plant.terms import Term
+from tamis.scores.significance import Scores
+from tamis.table.sources import MatrixSource
+
+MOST_TAGS = 500
+
+
+def with_delays(method: Method, fill: bool = False) -> Method:
+    """The method, choosing among the tags that are no coincidence, each at its best delay.
+
+    Those are the tags that are significant alone, and those that `drivers` picks. With `fill`,
+    the next best join them as far as k needs.
+    """
+    return partial(_delayed, method, fill)
+
+
+def kbest_in_time(
+    problem: Problem, *, fill: bool = False, fdr: float | None = None
+) -> SelectionPath:
+    """Each tag alone at its best delay, scored by z², with p-values that drift cannot lower.
+
+    Without `fill` or `fdr`, the path ends with the last significant tag.
+    """
+    found = evidence(problem, columns=problem.keep)
+    if not fill and fdr is None:
+        count = len({*problem.keep, *np.flatnonzero(found.significant).tolist()})
+        problem = replace(problem, k=min(problem.k, count))
+    scores = Scores(found.z**2, found.p_alone, found.z**2)
+    path = ranked(problem, scores, linear(problem).moments.correlation[:, 0], fdr)
+    picks = [p._replace(terms=(found.terms[p.column],)) for p in path.at(len(path.sets))]
+    return SelectionPath.nested(picks, size=path.size if picks else 0, details=path.details)
+
+
+def _delayed(method: Method, fill: bool, problem: Problem) -> SelectionPath:
+    sample, found, driving = problem.shared(Sample), evidence(problem), drivers(problem)
+    significant = int(found.significant.sum())
+    count = max(min(significant, MOST_TAGS), problem.k if fill else 0)
+    terms = {int(column): found.terms[column] for column in np.argsort(found.rank)[:count]}
+    for pick in driving.at(problem.k):
+        if pick.column not in terms or not found.significant[pick.column]:
+            terms[pick.column] = pick.terms[0]
+    delayed = any(terms[pick.column] != Term() for pick in driving.at(problem.k))
+    if not (delayed or any(map(has_memory, sample.outputs))):
+        return method(problem)  # Rows are as good as independent, and curved relations count too.
+    if not terms:
+        return SelectionPath.nested([], size=0)
+
+    columns = np.array(sorted(terms))
+    narrow = problem.narrowed(columns)
+    lines = narrow.record.gather(range(len(columns))).T
+    for line, column in zip(lines, columns, strict=True):
+        line[:] = sample.timeline.inputs(line, [terms[column]])[:, 0]
+    source, places = MatrixSource(lines.T), np.arange(len(columns))
+    lagged = replace(narrow.record, source=source, columns=places, rows=None)
+    path = method(replace(narrow, record=lagged, timeline=None)).widened(columns)
+    sets = [[pick._replace(terms=(terms[pick.column],)) for pick in picks] for picks in path.sets]
+    return SelectionPath(sets, path.size, path.notes)

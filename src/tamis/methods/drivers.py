@@ -1,0 +1,64 @@
+"""The tags that drive a target, with their delays."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+
+from tamis.methods.copies import without_copies
+from tamis.methods.evidence import evidence
+from tamis.methods.path import Pick, SelectionPath
+from tamis.methods.problem import Problem
+from tamis.methods.series.fit import solve
+from tamis.methods.series.sample import Sample
+from tamis.methods.series.search import Search
+from tamis.methods.series.signals import Input
+
+
+def drivers(problem: Problem, *, fill: bool = False, near: Collection[int] = ()) -> SelectionPath:
+    """Choose the tags whose movements explain the target's, beyond what drift could do."""
+    sample = problem.shared(Sample)
+    inputs = [Input(s) for column in problem.keep for s in sample.signals(column)]
+    found = [one for target in sample.outputs for one in Search(sample, target, near).run().inputs]
+    chosen = {one.signal.column for one in found}
+    inputs = [one for one in inputs if one.signal.column not in chosen] + found
+    picks = _by_usefulness(sample, list(dict.fromkeys(inputs)))[: problem.k]
+    size = len(picks)
+    if fill and size < problem.k:
+        picks += _next_best(problem, picks)
+    return SelectionPath.nested(picks, size=size)
+
+
+def _next_best(problem: Problem, picks: list[Pick]) -> list[Pick]:
+    """The tags that make up k, by their evidence beside the picks. They score 0."""
+    found = evidence(problem, picks)
+    ranking = np.argsort(found.rank)[: np.count_nonzero(~np.isnan(found.z))]
+    started = replace(problem, keep=tuple(pick.column for pick in picks))
+    columns = without_copies(started, ranking, problem.k)[len(picks) :]
+    return [Pick(column, 0.0, (found.terms[column],)) for column in columns]
+
+
+def _by_usefulness(sample: Sample, inputs: list[Input]) -> list[Pick]:
+    """The kept columns, then each time the one that adds most to R², which is its score."""
+    lines = np.vstack([sample.values(inputs), sample.outputs])
+    lines -= lines.mean(axis=1, keepdims=True)
+    gram, n = lines @ lines.T, len(inputs)
+    columns = np.array([one.signal.column for one in inputs])
+
+    def explained(chosen: list[int]) -> float:
+        places = np.flatnonzero(np.isin(columns, chosen))
+        products = gram[places, n:]
+        total = max(gram.diagonal()[n:].sum(), 1e-300)
+        return float((products * solve(gram[np.ix_(places, places)], products)).sum() / total)
+
+    keep, order, picks, so_far = sample.problem.keep, [], [], 0.0
+    waiting = sorted(set(columns.tolist()), key=sample.record.precedence.__getitem__)
+    while waiting:
+        options = keep[len(order) : len(order) + 1] or waiting
+        column = max(options, key=lambda c: round(explained([*order, c]), 9))
+        order.append(column)
+        waiting.remove(column)
+        terms = sorted({one.term for one in inputs if one.signal.column == column})
+        picks.append(Pick(column, (total := explained(order)) - so_far, tuple(terms)))
+        so_far = total
+    return picks

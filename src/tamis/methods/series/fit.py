@@ -1,0 +1,70 @@
+"""Regression of a target on some inputs, with noise that has a memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.methods.series.noise import EXACT, Whitener
+from tamis.methods.series.sample import Sample
+from tamis.methods.series.signals import Input
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Feasible generalised least squares.
+
+    Attributes:
+        levels: The inputs and, last, the target, at each reading.
+        whites: The same lines, whitened.
+        slopes: The weight of each input.
+    """
+
+    inputs: Sequence[Input]
+    whitener: Whitener
+    levels: Floats
+    whites: Floats
+    gram: Floats
+    slopes: Floats
+
+    @classmethod
+    def of(
+        cls, sample: Sample, target: Floats, inputs: Sequence[Input], start: Whitener | None = None
+    ) -> "Fit":
+        """Fit slopes and whitener in turn, from the filter `start` or else the target's own."""
+        levels = np.vstack([sample.values(inputs), target])
+        fit = cls._under(inputs, levels, start or Whitener.fit(target))
+        for _ in range(0 if not (inputs or start) else 1 if start else 3):
+            fit = cls._under(inputs, levels, Whitener.fit(np.r_[-fit.slopes, 1] @ levels))
+        return fit
+
+    @classmethod
+    def _under(cls, inputs: Sequence[Input], levels: Floats, whitener: Whitener) -> "Fit":
+        whites = whitener(levels.copy())
+        gram = whites @ whites.T
+        return cls(inputs, whitener, levels, whites, gram, solve(gram[:-1, :-1], gram[:-1, -1]))
+
+    @property
+    def residual(self) -> Floats:
+        """What is left of the whitened target."""
+        return np.r_[-self.slopes, 1] @ self.whites
+
+    def own_weights(self, column: int) -> Floats:
+        """Weights on the lines that give the part of a column's effect which no other has."""
+        own = np.array([one.signal.column == column for one in self.inputs] + [False])
+        rest = np.r_[~own[:-1], False]
+        weights = np.r_[self.slopes, 0] * own
+        weights[rest] = -solve(self.gram[np.ix_(rest, rest)], self.gram[rest] @ weights)
+        return weights
+
+    @property
+    def exact(self) -> bool:
+        """Whether nothing is left to explain."""
+        left = np.r_[-self.slopes, 1] @ self.levels
+        return bool(left.var() <= EXACT * self.levels[-1].var())
+
+
+def solve(gram: Floats, products: Floats) -> Floats:
+    """Least-squares weights from a Gram matrix, which may be singular."""
+    return np.linalg.solve(gram + np.diag(1e-12 * gram.diagonal() + 1e-300), products)

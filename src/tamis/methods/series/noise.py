@@ -1,0 +1,106 @@
+"""The part of a target that no tag explains, and the filter that makes it white."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.kernels.series import past_sums, whiten
+
+LONGEST_MEMORY = 1024  # readings
+EXACT = 1e-11  # A sum of squares this small, beside the one it began as, is rounding error.
+
+
+@dataclass(frozen=True)
+class Whitener:
+    """eₜ = rₜ − Σₖ weightₖ × (the sum of the spanₖ readings before t).
+
+    Spans double, so a dozen weights follow anything from white noise to a noisy random walk.
+    Once the residual r is filtered to white noise e, every reading is worth one row, and the
+    usual tests hold however slowly a candidate moves.
+    """
+
+    spans: Ints
+    weights: Floats
+
+    @classmethod
+    def fit(cls, residual: Floats) -> "Whitener":
+        """The filter that leaves least of the residual."""
+        spans = memory(len(residual))
+        history = histories(residual[None], spans)
+        return cls(spans, _predictor(history @ history.T))
+
+    def __call__(self, lines: Floats) -> Floats:
+        """Filter and centre C-contiguous float64 lines, in place."""
+        whiten(lines, self.spans, self.weights, True)
+        return lines
+
+    def adjoint(self, white: Floats) -> Floats:
+        """The line v for which `v @ x` equals `white @ self(x)`, whatever x is."""
+        backwards = white[None, ::-1] - white.mean()
+        whiten(backwards, self.spans, self.weights, False)
+        line = backwards[0, ::-1]
+        line[0] -= line.sum()
+        return line
+
+    def gain(self, frequencies: Floats) -> Floats:
+        """How much power passes at each frequency, in cycles a reading."""
+        turn = np.exp(-2j * np.pi * frequencies[..., None])
+        sums = turn * (1 - turn**self.spans) / (1 - turn)
+        passed = np.abs(1 - sums @ self.weights) ** 2
+        # Faster cycles fold back onto every frequency.
+        taps = np.cumsum(self.weights[::-1])[::-1]
+        return np.where(frequencies < 0.5, passed, 1 + np.diff(self.spans, prepend=0) @ taps**2)
+
+
+def memory(n_readings: int) -> Ints:
+    """The spans that so many readings can support: 1, 2, 4 and so on."""
+    longest = min(max(n_readings // 8, n_readings >= 12), LONGEST_MEMORY)
+    return 2 ** np.arange(int(longest).bit_length())
+
+
+def has_memory(line: Floats) -> bool:
+    """Whether a line's past clearly helps to predict it."""
+    whitener = Whitener.fit(line)
+    left = whitener(line[None].copy()).var()
+    return bool(left < line.var() * np.exp(-(2 * len(whitener.spans) + 10) / len(line)))
+
+
+def histories(lines: Floats, spans: Ints) -> Floats:
+    """Each line, followed by its sums over each span of the past."""
+    out = np.empty((len(lines), len(spans) + 1, lines.shape[1]))
+    for line, block in zip(lines, out, strict=True):
+        past_sums(line, spans, block)
+    return out.reshape(-1, lines.shape[1])
+
+
+def joint_fit(residual: Floats, line: Floats, slope: float) -> tuple[float, Floats, Floats]:
+    """Explain a residual by a line, fitting the slope and the filter together.
+
+    Args:
+        residual: What is left of the target without the line.
+        line: The candidate.
+        slope: Where to start.
+
+    Returns:
+        The share of the white noise that remains, against the best filter without the line;
+        then the line and the new residual, both whitened.
+    """
+    spans = memory(len(line))
+    history = histories(np.array([residual, line]), spans)
+    size = len(spans) + 1
+    (rr, rx), (xr, xx) = (history @ history.T).reshape(2, size, 2, size).swapaxes(1, 2)
+    taps = np.r_[1, -_predictor(rr)]
+    without = taps @ rr @ taps
+    for _ in range(6):
+        taps = np.r_[1, -_predictor(rr - slope * (rx + xr) + slope**2 * xx)]
+        slope = (taps @ rx @ taps) / max(taps @ xx @ taps, 1e-300)
+    white = taps @ history[size:]
+    left = taps @ history[:size] - slope * white
+    return max(left @ left / max(without, 1e-300), EXACT), white, left
+
+
+def _predictor(gram: Floats) -> Floats:
+    """Least-squares weights for the first line from the others."""
+    past = gram[1:, 1:]
+    return np.linalg.solve(past + np.diag(1e-10 * past.diagonal() + 1e-300), gram[1:, 0])

@@ -1,0 +1,170 @@
+"""The readings of one fit, and any input's values at those readings."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.kernels.series import LEVEL, RATE, octave_powers, window_sums
+from tamis.methods.path import Pick
+from tamis.methods.problem import Problem
+from tamis.methods.series.checks import FALSE_ALARM, threshold
+from tamis.methods.series.signals import (
+    Input,
+    Overview,
+    Signal,
+    averaged,
+    level_counts,
+    totalises,
+)
+from tamis.plant.timeline import Timeline
+from tamis.scan import parallel
+
+CHUNK = 2**20  # cells that one thread takes at a time
+
+
+class Lines(NamedTuple):
+    """Some signals, as means of `width` steps, with the power in each octave on a fit's rows."""
+
+    means: Floats
+    powers: Floats
+    width: int
+
+
+class Sample:
+    """A problem's readings on the grid of time steps. Nothing after the last one is ever read.
+
+    Attributes:
+        slots: The place of each reading on the grid.
+        outputs: Outputs × readings, each of spread 1 or constant.
+        spacing: The usual number of steps between readings.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.record = problem, problem.record
+        self.timeline = problem.timeline or Timeline(np.arange(self.record.n_rows), None)
+        self.max_lag = self.timeline.max_lag
+        slots = self.timeline.slots[problem.rows]
+        self.spacing = max(float(np.median(np.diff(slots))), 1) if len(slots) > 1 else 1.0
+        self._breaks = np.flatnonzero(np.diff(slots) > 4 * self.spacing) + 1
+        used = self._with_history(slots)
+        self._stretches = slots[np.r_[0, self._breaks]], slots[np.r_[self._breaks - 1, -1]] + 1
+        self.rows, self.slots = problem.rows[used], slots[used]
+        outputs = problem.target.outputs[used].T
+        outputs = outputs - outputs[:, :1]
+        outputs /= np.maximum(np.abs(outputs).max(axis=1, keepdims=True), 1e-300)
+        self.outputs = np.ascontiguousarray(outputs)
+        self._loaded: dict[Signal, tuple[Floats, Floats]] = {}
+
+    def __len__(self) -> int:
+        return len(self.slots)
+
+    @cached_property
+    def levels(self) -> Ints:
+        return level_counts(self.record)
+
+    @cached_property
+    def needed(self) -> Floats:
+        """The z² that each column must reach, allowing for every tag, lag, class and category."""
+        tests = self.record.n_columns * (self.max_lag + 1) * len(self.outputs)
+        return threshold(FALSE_ALARM / tests) + 2 * np.log(np.maximum(self.levels, 1))
+
+    @cached_property
+    def overview(self) -> tuple[Ints, Ints, Lines]:
+        """The column of every signal (−1 if it is no candidate), its form, and its block means."""
+        record, whole = self.record, self.timeline.table
+        if (
+            whole is None
+            or whole.source is not record.source
+            or record.n_columns < whole.n_columns / 8
+        ):
+            overview = Overview.of(record, self.timeline)
+        else:
+            overview = self.timeline.shared(Overview, partial(Overview.of, whole, self.timeline))
+        place = np.full(record.source.shape[1], -1)
+        place[record.columns] = np.arange(record.n_columns)
+        powers = np.concatenate(
+            parallel(partial(self._powers, overview.width), chunks(overview.means))
+        )
+        return (
+            place[overview.columns],
+            overview.forms,
+            Lines(overview.means, powers, overview.width),
+        )
+
+    def signals(self, column: int, rate: bool = False) -> list[Signal]:
+        """The signals that stand for a column."""
+        forms = range(self.levels[column]) or [RATE if rate else LEVEL]
+        return [Signal(column, form) for form in forms]
+
+    def inputs(self, picks: Sequence[Pick]) -> list[Input]:
+        """The inputs that stand for these picks."""
+        return [
+            Input(signal, term.lag, term.window)
+            for pick in picks
+            for term in pick.terms
+            for signal in self.signals(pick.column, term.rate)
+        ]
+
+    def lines(self, signals: Sequence[Signal]) -> Lines:
+        """These signals at every step."""
+        self._load(signals)
+        means, powers = zip(*(self._loaded[signal] for signal in signals), strict=True)
+        return Lines(np.array(means), np.array(powers), 1)
+
+    def values(self, inputs: Sequence[Input]) -> Floats:
+        """Inputs × readings. It is quickest if the inputs of a signal stand together."""
+        self._load([one.signal for one in inputs])
+        out, start = np.empty((len(inputs), len(self))), 0
+        for signal, group in groupby(inputs, lambda one: one.signal):
+            lags, windows = np.array([one[1:] for one in group]).T.copy()
+            window_sums(self._loaded[signal][0], lags, windows, self.slots, out[start:])
+            start += len(lags)
+        return out
+
+    def forget(self, signals: Sequence[Signal]) -> None:
+        """Free the memory that these signals take."""
+        for signal in signals:
+            self._loaded.pop(signal, None)
+
+    def _load(self, signals: Sequence[Signal]) -> None:
+        new = [signal for signal in dict.fromkeys(signals) if signal not in self._loaded]
+        if not new:
+            return
+        columns, forms = np.array(new).T.copy()
+        columns, which = np.unique(columns, return_inverse=True)
+        lines = self.record.keep(columns).block(slice(0, len(columns))).lines()
+        grid = self.timeline.grid[: self.slots[-1] + 1]
+        means = averaged(lines, which, forms, self.timeline.slots, grid, 1)
+        for i in np.flatnonzero(forms == RATE):
+            means[i] *= totalises(lines[which[i], self.rows[0] : self.rows[-1] + 1])
+        self._loaded.update(zip(new, zip(means, self._powers(1, means), strict=True), strict=True))
+
+    def _powers(self, width: int, means: Floats) -> Floats:
+        """Signals × octaves, leaving out the breaks between readings: shutdowns would swamp them."""
+        starts, stops = self._stretches
+        starts = starts // width
+        starts[0] = max(self._stretches[0][0] - self.max_lag, 0) // width
+        stops = np.maximum(stops // width, starts)
+        powers = np.empty((len(means), max(int((stops - starts).sum()).bit_length() - 1, 1)))
+        octave_powers(means, starts, stops, powers)
+        return powers
+
+    def _with_history(self, slots: Ints) -> Ints:
+        """The readings whose lags reach neither before the record nor into a break in it.
+
+        If that would cost over a quarter of them, readings nearer to a break are let in.
+        """
+        resumed = np.zeros(len(slots), np.int64)
+        resumed[self._breaks] = slots[self._breaks]
+        history = slots - np.maximum.accumulate(resumed)
+        return np.flatnonzero(history >= min(self.max_lag, np.sort(history)[len(slots) // 4]))
+
+
+def chunks(means: Floats) -> list[Floats]:
+    """Signals × blocks, in parts for the threads."""
+    height = max(CHUNK // max(means.shape[1], 1), 64)
+    return [means[start : start + height] for start in range(0, len(means), height)]

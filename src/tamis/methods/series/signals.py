@@ -1,0 +1,102 @@
+"""Every column as one or more signals on the grid of time steps, averaged over short blocks."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.kernels.series import CODES, LEVEL, RATE, block_means
+from tamis.plant.terms import Term
+from tamis.plant.timeline import Timeline
+from tamis.scan import scan
+from tamis.table import Block, Table
+
+# The block means of a table may fill this many cells, and one screen may take this many products.
+CELLS, PRODUCTS = 2**25, 2**30
+FEWEST_BLOCKS = 512
+
+
+class Signal(NamedTuple):
+    """A column's level, its rate, or the indicator of one of its categories."""
+
+    column: int
+    form: int = LEVEL
+
+
+class Input(NamedTuple):
+    """A signal summed over `window` steps that end `lag` steps ago."""
+
+    signal: Signal
+    lag: int = 0
+    window: int = 1
+
+    @property
+    def term(self) -> Term:
+        return Term(self.lag, self.window, self.signal.form == RATE)
+
+
+@dataclass(frozen=True)
+class Overview:
+    """The block means of all signals. None depends on a later row, so all folds can share them.
+
+    Attributes:
+        columns: The column of each signal, as a position in the table's source.
+        forms: Its form.
+        means: Signals × blocks.
+        width: The steps in a block: 1 unless the table is large.
+    """
+
+    columns: Ints
+    forms: Ints
+    means: Floats
+    width: int
+
+    @classmethod
+    def of(cls, table: Table, timeline: Timeline) -> "Overview":
+        cells = table.n_columns * len(timeline.grid)
+        width = max(cells / CELLS, np.sqrt(2 * cells * timeline.max_lag / PRODUCTS))
+        width = int(max(min(np.ceil(width), len(timeline.grid) // FEWEST_BLOCKS), 1))
+        work = partial(_overview, level_counts(table), timeline.slots, timeline.grid, width)
+        columns, forms, means = scan(table, work)
+        return cls(table.columns[columns], forms, means, width)
+
+
+def level_counts(table: Table) -> Ints:
+    """How many indicators each column needs: none for a number, and one for two categories."""
+    counts = np.zeros(table.n_columns, np.int64)
+    levels = np.array([len(table.levels[name]) for name in table.names[table.categorical]], int)
+    counts[table.categorical] = np.where(levels > 2, np.minimum(levels, CODES), 1)
+    return counts
+
+
+def averaged(
+    lines: Floats, which: Ints, forms: Ints, slots: Ints, grid: Ints, width: int
+) -> Floats:
+    """Signals × blocks, from columns × rows. See `block_means`."""
+    means = np.empty((len(which), len(grid) // width), np.float32)
+    block_means(np.require(lines, requirements="W"), which, forms, slots, grid, width, means)
+    return means
+
+
+def totalises(lines: Floats) -> np.ndarray:
+    """Whether each line keeps rising, but for a rare reset."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        steps = np.diff(lines)
+    rises, falls = (steps > 0).sum(axis=-1), (steps < 0).sum(axis=-1)
+    return (rises >= max(steps.shape[-1] // 5, 5)) & (falls <= rises // 10)
+
+
+def _overview(
+    counts: Ints, slots: Ints, grid: Ints, width: int, block: Block
+) -> tuple[Ints, Ints, Floats]:
+    lines, counts = block.lines(), counts[block.columns]
+    numbers = np.flatnonzero(counts == 0)
+    # Judged on rows that come before any held-out one. Each fit checks again on its own rows.
+    rising = numbers[totalises(lines[numbers, : min(lines.shape[1] // 8, 1024)])]
+    categories = np.repeat(np.arange(len(counts)), counts)
+    codes = np.arange(len(categories)) - np.searchsorted(categories, categories)
+    which = np.concatenate([numbers, rising, categories])
+    forms = np.concatenate([np.full(len(numbers), LEVEL), np.full(len(rising), RATE), codes])
+    return which + block.columns.start, forms, averaged(lines, which, forms, slots, grid, width)

@@ -1,0 +1,112 @@
+"""Adding, swapping and dropping inputs while the whitener stands still."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.methods.series.checks import freedom
+from tamis.methods.series.fit import Fit, solve
+from tamis.methods.series.noise import EXACT
+from tamis.methods.series.sample import Sample
+from tamis.methods.series.signals import Input, Signal
+
+MOST_TERMS = 6  # for one tag
+DEPENDENT = 1e-8  # An input with less than this share of its own is a sum of the chosen ones.
+TIE = 1e-4  # in z²
+
+
+@dataclass(frozen=True)
+class Prices:
+    """What a model pays, in z², for each column's first input and for each further one."""
+
+    first: Floats
+    further: float
+
+
+class Stepwise:
+    """Minimises freedom × log(whitened squares left) + the prices of the inputs.
+
+    Each signal comes with some edges on the axis of lags. Only the windows between neighbouring
+    edges are read and whitened; any longer window is a sum of those, and is tried for free.
+    """
+
+    def __init__(
+        self, sample: Sample, fit: Fit, edges: Mapping[Signal, Collection[int]], prices: Prices
+    ) -> None:
+        pieces, self.inputs, spans = [], [], []
+        for signal in sorted(edges, key=lambda s: (sample.record.precedence[s.column], -s.form)):
+            cuts = sorted(edges[signal])
+            for (i, start), (j, stop) in combinations(enumerate(cuts, len(pieces)), 2):
+                if stop - start == 1 or not sample.levels[signal.column]:
+                    self.inputs.append(Input(signal, start, stop - start))
+                    spans.append((i, j))
+            pieces += [Input(signal, start, stop - start) for start, stop in pairwise(cuts)]
+        whites, target = fit.whitener(sample.values(pieces)), fit.whites[-1]
+        first, last = np.array(spans).reshape(-1, 2).T[:, :, None]
+        self._sums = 1.0 * ((first <= np.arange(len(pieces))) & (np.arange(len(pieces)) < last))
+        self._half = self._sums @ (whites @ whites.T)
+        self._squares = np.einsum("ij,ij->i", self._half, self._sums)
+        self._products, self._total = self._sums @ (whites @ target), target @ target
+        self._columns = np.array([one.signal.column for one in self.inputs], int)
+        self._sample, self._prices = sample, prices
+        self._place = {one: place for place, one in enumerate(self.inputs)}
+        self._chosen = [self._place[one] for one in fit.inputs]
+        self._open = np.ones(len(self.inputs), bool)
+
+    def run(self, admit: Callable[[Input, Sequence[Input], Floats, Floats], bool]) -> list[Input]:
+        """Take the best move until none helps.
+
+        Args:
+            admit: Has the last word on a new tag. It gets the input, the other inputs, and the
+                weights by which those explain the input and the target.
+        """
+        for _ in range(200):
+            move = self._best_move()
+            if move is None:
+                break
+            leaving, entering = move
+            others = [place for place in self._chosen if place != leaving]
+            if entering is None or self._columns[entering] in self._columns[self._chosen]:
+                self._chosen = others + [entering] * (entering is not None)
+                continue
+            cross = self._half[others] @ self._sums[[*others, entering]].T
+            weights = solve(cross[:, :-1], np.c_[cross[:, -1], self._products[others]]).T
+            if admit(self.inputs[entering], [self.inputs[place] for place in others], *weights):
+                self._chosen = [*others, entering]
+            else:
+                self._open &= self._columns != self._columns[entering]
+        return [self.inputs[place] for place in sorted(self._chosen)]
+
+    def _best_move(self) -> tuple[int | None, int | None] | None:
+        """The input to drop and the one to add. Either may be None."""
+        chosen, columns = self._chosen, self._columns
+        cross = self._half[chosen] @ self._sums.T
+        inverse = solve(cross[:, chosen], np.eye(len(chosen)))
+        weights, slopes = inverse @ cross, inverse @ self._products[chosen]
+        squares = self._squares - np.einsum("ij,ij->j", weights, cross)
+        products = self._products - slopes @ cross
+        left = self._total - slopes @ self._products[chosen]
+
+        # Row i drops the i-th chosen input, and the last row none. So do the columns for adding.
+        own = 1 / inverse.diagonal()[:, None]
+        squares = np.vstack([squares + weights**2 * own, squares])
+        products = np.vstack([products + weights * slopes[:, None] * own, products])
+        lefts = np.r_[left + slopes**2 * own[:, 0], left][:, None]
+        counts = np.bincount(columns[chosen], minlength=len(self._prices.first))
+        staying = counts[columns] - (np.r_[columns[chosen], -1][:, None] == columns)
+        room = np.maximum(self._sample.levels[columns], MOST_TERMS)
+        usable = self._open & (squares > DEPENDENT * self._squares) & (staying < room)
+        gains = np.where(usable, products**2 / np.where(usable, squares, 1), 0)
+        after = np.maximum(np.c_[lefts - gains, lefts], EXACT * self._total)
+        first, further = self._prices.first, self._prices.further
+        paid = np.where(usable, np.where(staying > 0, further, first[columns]), np.inf)
+        saved = np.where(counts[columns[chosen]] > 1, further, first[columns[chosen]])
+        worth = freedom(len(self._sample), len(chosen)) * np.log(after[-1, -1] / after)
+        worth += np.r_[saved, 0][:, None] - np.c_[paid, np.zeros(len(paid))]
+        if not (best := worth.max()) > 0.5:
+            return None
+        row, column = np.unravel_index(np.argmax(worth >= best - TIE), worth.shape)
+        return [*chosen, None][row], int(column) if column < len(columns) else None

@@ -1,0 +1,54 @@
+"""How time and the structure of a plant are used."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tamis.errors import TamisError
+
+
+@dataclass(frozen=True, kw_only=True)
+class TimeOptions:
+    """Options for rows that follow each other in time. A lone value serves for a tuple."""
+
+    time: str | None = None
+    """The column of times. A table's only timestamp column is used without being named."""
+
+    no_time: bool = False
+    """Treat rows as independent, even if there is a timestamp column."""
+
+    max_lag: str | None = None
+    """The longest delay to search: a duration such as 30min, or a number of rows."""
+
+    train: str | None = None
+    """The period to learn from, such as 2024-01..2024-03-15. Either end may be left open."""
+
+    test: str | None = None
+    """A later period to be judged on, such as 2024-04.. (from April on)."""
+
+    skip: tuple[str, ...] = ()
+    """Leave out rows where a condition holds, such as '12FC135.PV < 5 or MODE == OFF'."""
+
+    scope: tuple[str, ...] = ()
+    """Choose only from these units. 'unit' stands for the target's own."""
+
+    tag_pattern: str | None = None
+    """A regular expression that finds the groups (?P<unit>...) and (?P<loop>...) in a tag name."""
+
+    tags: Path | None = None
+    """A file with the columns tag and any of unit, loop and description."""
+
+    drop_loop: bool = False
+    """Never choose a tag of the target's own control loop."""
+
+    def __post_init__(self) -> None:
+        if self.time is False:  # type: ignore[comparison-overlap, unused-ignore]
+            vars(self).update(time=None, no_time=True)
+        for name in ("skip", "scope"):
+            given = getattr(self, name)
+            several = hasattr(given, "__iter__") and not isinstance(given, str)
+            vars(self)[name] = tuple(map(str, given if several else [given] * (given is not None)))
+        for name in ("time", "max_lag", "train", "test"):
+            if self.no_time and getattr(self, name) is not None:
+                raise TamisError(
+                    f"--no-time contradicts --{name.replace('_', '-')}. Give only one of them."
+                )

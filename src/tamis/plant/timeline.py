@@ -1,0 +1,145 @@
+"""The time axis of a record: its steps, holes, folds and lags."""
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.plant.terms import Term
+from tamis.table import Table
+
+R = TypeVar("R")
+
+FIRST_TRAINING = 0.4  # the share of rows before the first held-out period
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1), ("ms", 1e-3))
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """When each row was recorded. One timeline serves all the folds and targets of a run.
+
+    Attributes:
+        times: The time of each row, oldest first.
+        step: The time from one row to the next, or None if that is irregular.
+        max_lag: How many steps back a term may reach.
+        clock: Whether times are seconds since 1970. Otherwise they are plain numbers.
+        table: Every column of the run, so that work on them can be shared between targets.
+    """
+
+    times: Floats
+    step: float | None
+    max_lag: int = 0
+    clock: bool = False
+    table: Table | None = None
+    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+    _lock: Any = field(default_factory=threading.Lock, init=False, repr=False)
+
+    @cached_property
+    def slots(self) -> Ints:
+        """Each row's place on a grid of steps. Rows of equal time share one; holes have none.
+
+        A hole is shortened to just beyond the reach of any term, so the grid stays small.
+        """
+        if self.step is None:
+            return np.arange(len(self.times))
+        steps = np.diff(self.times, prepend=self.times[:1]) / self.step
+        # Time runs backwards only where clocks were put back, and the next row is a step on.
+        steps = np.where(steps < 0, 1, np.minimum(np.round(steps), self.max_lag + 2))
+        return np.cumsum(steps).astype(np.int64)
+
+    @cached_property
+    def grid(self) -> Ints:
+        """The first row at or after each slot. Standing in for a hole, it never crosses one."""
+        return np.searchsorted(self.slots, np.arange(self.slots[-1] + 1))
+
+    def describe(self, steps: float) -> str:
+        """A number of steps in the units of the record.
+
+        >>> Timeline(np.arange(3) * 180.0, 180.0, clock=True).describe(4)
+        '12 min'
+        """
+        if not (self.clock and self.step):
+            return f"{steps:g} step{'' if steps == 1 else 's'}"
+        seconds = steps * self.step
+        for unit, length in _UNITS:
+            count = round(seconds / length, 6)
+            if (count >= 1 and count % 1 == 0) or count >= 10:
+                return f"{round(count, 1):g} {unit}"
+        return f"{seconds:g} s"
+
+    def moment(self, row: int) -> str:
+        """The time of a row, as a user would write it."""
+        if not self.clock:
+            return f"{self.times[row]:.15g}"
+        return str(np.datetime64(round(self.times[row]), "s")).replace("T", " ")
+
+    def before(self, rows: Ints, row: int) -> int:
+        """How many of the ascending `rows` may train a model that is judged from `row` on.
+
+        The gap is the largest lag or 1% of the time covered, but never a quarter of that time.
+        """
+        slots = self.slots[rows[(rows < row) & (self.times[rows] != self.times[row])]]
+        if not len(slots):
+            return 0
+        span = self.slots[row] - slots[0]
+        gap = min(max(self.max_lag, span // 100, 1), span // 4)
+        return int(np.searchsorted(slots, self.slots[row] - gap))
+
+    def folds(self, rows: Ints, n: int) -> list[tuple[Ints, Ints]]:
+        """Up to n pairs of training and later held-out positions within the ascending `rows`."""
+        edges = np.unique(np.linspace(FIRST_TRAINING * len(rows), len(rows), n + 1).astype(int))
+        cuts = [(self.before(rows, rows[start]), start, stop) for start, stop in pairwise(edges)]
+        return [(np.arange(end), np.arange(start, stop)) for end, start, stop in cuts if end >= 2]
+
+    def inputs(self, line: Floats, terms: Sequence[Term], hold: bool = True) -> Floats:
+        """The terms of one column, as rows × terms, from its value on every row.
+
+        A term is the mean of the known values in its window, and NaN if there is none: at the
+        start of the record, and where it points into a hole.
+
+        Args:
+            line: The column, with NaN for gaps.
+            terms: Its forms, none reaching further back than `max_lag`.
+            hold: Fill each gap in the column with the last known value, as the search does.
+        """
+        forms = {
+            rate: _held(self._rise(line) if rate else line, hold)
+            for rate in {term.rate for term in terms}
+        }
+        return np.array([self._term(forms[term.rate], term) for term in terms]).T
+
+    def shared(self, key: Hashable, compute: Callable[[], R]) -> R:
+        """`compute()`, worked out once for all folds and targets."""
+        with self._lock:
+            if key not in self._cache:
+                self._cache[key] = compute()
+            return self._cache[key]
+
+    def _rise(self, line: Floats) -> Floats:
+        """What a totaliser gained in each step. A reset, or the row after a hole, is a gap."""
+        rise = np.diff(line, prepend=np.nan)
+        return np.where((rise >= 0) & (np.diff(self.slots, prepend=0) == 1), rise, np.nan)
+
+    def _term(self, line: Floats, term: Term) -> Floats:
+        if (term.lag, term.window) == (0, 1):
+            return line
+        reach, recorded = term.lag + term.window, self.slots[self.grid] == np.arange(len(self.grid))
+        past = np.r_[np.full(reach, np.nan), np.where(recorded, line[self.grid], np.nan)]
+        newest = self.slots + term.window
+        if term.window == 1:
+            return past[newest]
+        known, ones = ~np.isnan(past), np.ones(term.window)
+        sums = np.convolve(np.where(known, past, 0), ones)[newest]
+        counts = np.convolve(known, ones)[newest]
+        return sums / np.where(counts > 0, counts, np.nan)
+
+
+def _held(line: Floats, hold: bool) -> Floats:
+    if not hold:
+        return line
+    return line[np.maximum.accumulate(np.where(np.isnan(line), 0, np.arange(len(line))))]
