@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from tamis.scan import using
-from tamis.scores import f_regression, passes
+from tamis.scores import f_regression, linear, passes
 from tamis.scores.linear import Linear
 from tamis.table import as_table, as_target
 
@@ -40,7 +40,7 @@ def cosines(A, B):
 @pytest.mark.parametrize("view", [False, True])
 def test_matches_numpy(rng, monkeypatch, layout, n_classes, view):
     monkeypatch.setattr(passes, "RUN_CELLS", 32 * 301)
-    monkeypatch.setattr(passes, "WIDEST", 16)
+    monkeypatch.setattr(passes, "WIDE", 4)
     X = awkward(rng, 1403)
     table = as_table(LAYOUTS[layout](X))
     if view:
@@ -83,3 +83,13 @@ def test_scoring_makes_no_copy(rng, order):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < X.nbytes / 20
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_tall_table_gives_all_pairs_at_once(rng, monkeypatch, layout):
+    monkeypatch.setattr(linear, "TALL", 100)
+    X = awkward(rng, 700)
+    for table in as_table(LAYOUTS[layout](X)), as_table(X).take(range(9, 600)).keep(range(1, 12)):
+        fit = Linear.fit(table, as_target(rng.random(table.n_rows)))
+        found = np.column_stack([fit.against(column, fit.norm) for column in (1, 4, 9)])
+        np.testing.assert_allclose(found, fit.correlations([1, 4, 9]), atol=1e-12)

@@ -81,3 +81,32 @@ def moments_across(
                     sums = _add(sums, value, ys[row], ws[row])
                 for kind in range(6):
                     totals[kind, j] += sums[kind]
+
+
+@kernel
+def moments_sparse(
+    columns: tuple[Floats, Ints, Ints],
+    segments: Ints,
+    shift: Floats,
+    y: Floats,
+    w: Floats,
+    out: Floats,
+) -> None:
+    """For the values, rows and starts of a CSC matrix, with each row's segment in `segments`.
+
+    Only stored values are visited. So Σw, Σwy and Σwy² must start at those of all rows, and a
+    column's shift must be 0 unless all its rows are stored.
+    """
+    values, rows, starts = columns
+    for j in range(len(shift)):
+        for place in range(starts[j], starts[j + 1]):
+            i, d = rows[place], values[place] - shift[j]
+            segment = segments[i]
+            if np.isfinite(d):
+                out[segment, 1, j] += w[i] * d
+                out[segment, 2, j] += w[i] * d * d
+                out[segment, 3, j] += w[i] * d * y[i]
+            else:
+                out[segment, 0, j] -= w[i]
+                out[segment, 4, j] -= w[i] * y[i]
+                out[segment, 5, j] -= w[i] * y[i] * y[i]

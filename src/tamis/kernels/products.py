@@ -41,6 +41,21 @@ def products_down(flat: Array, step: int, mean: Floats, lines: Floats, out: Floa
 
 
 @kernel
+def products_within(flat: Array, starts: Ints, column_step: int, mean: Floats, out: Floats) -> None:
+    """With the centred columns themselves as the lines, on the rows that begin at `starts`."""
+    tile, centred = np.zeros((len(out), STRIP // 2)), np.zeros(len(mean))
+    length = tile.shape[1]
+    for first in range(0, len(starts), length):
+        some = starts[first : first + length]
+        for j in range(len(mean)):
+            for i in range(len(some)):
+                tile[j, i] = _centred(flat[np.uint64(some[i] + j * column_step)], mean[j])
+            for i in range(len(some), length):
+                tile[j, i] = 0.0
+        products_down(tile.reshape(-1), length, centred, tile, out)
+
+
+@kernel
 def _four(lines: Floats, line: int, i: int) -> tuple[float, float, float, float]:
     """Four values of a line from place i on, with zeros past its end."""
     left = lines.shape[1] - i

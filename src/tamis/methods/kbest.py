@@ -6,14 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError, listing, unknown
 from tamis.methods.bins import binned
 from tamis.methods.lines import linear
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.scores.counts import divergences, independence
-from tamis.scores.custom import ScoreFunction, custom_scores, meant_task, plain_target
+from tamis.scores.custom import (
+    ScoreFunction,
+    custom_scores,
+    meant_task,
+    plain_target,
+    takes_weights,
+)
 from tamis.scores.linear import Linear
 from tamis.scores.moments import Moments
 from tamis.scores.neighbours import neighbour_information
@@ -21,9 +27,11 @@ from tamis.scores.power import normalised
 from tamis.scores.ranks import rank_moments
 from tamis.scores.significance import Scores, adjust, f_test
 from tamis.scores.weights import in_rows
+from tamis.table import Table
 from tamis.table.target import Task, as_target
 
 FROM_MOMENTS = ("f", "pearson")
+MOST_REPEATS = 20  # of a row, on average: blocks grow by as much
 
 
 def kbest(
@@ -46,11 +54,14 @@ def kbest(
     """
     if task := meant_task(score):
         problem, score = posed_as(problem, task), "f"
-    if not callable(score) and score not in (*FROM_MOMENTS, *_UNWEIGHTED):
-        raise unknown("score", str(score), [*FROM_MOMENTS, *_UNWEIGHTED])
+    if not callable(score) and score not in (*FROM_MOMENTS, *_ON_ROWS):
+        raise unknown("score", str(score), [*FROM_MOMENTS, *_ON_ROWS])
     if weights is not None:
         problem = with_weight(problem, weights)
-        weights = in_rows(weights[problem.rows])
+        if score in FROM_MOMENTS or takes_weights(score):
+            weights = in_rows(weights[problem.rows])
+        else:
+            problem, weights = _repeated(problem, weights[problem.rows]), None
     details = {}
     if power:
         table, details["powers"] = normalised(problem.table)
@@ -60,12 +71,8 @@ def kbest(
         scores = custom_scores(score, fit, problem.target, weights)
     elif score in FROM_MOMENTS:
         scores = moment_scores(score, fit.moments, fit.freedom)
-    elif weights is None:
-        scores = _UNWEIGHTED[score](problem)
     else:
-        raise TamisError(
-            f"The score {score!r} takes no sample weights. Use {listing(FROM_MOMENTS, 'or')}."
-        )
+        scores = _ON_ROWS[score](problem)
     scores = Scores(*(np.where(fit.usable, field, np.nan) for field in scores))
     path = ranked(problem, scores, fit.moments.strength, fdr)
     return replace(path, details={**path.details, **details})
@@ -106,16 +113,14 @@ def ranked(
     usable, adjusted = ~np.isnan(scores.merit), adjust(scores.pvalues)
     waiting = usable.copy()
     waiting[list(problem.keep)] = False
-    order = problem.table.ranking(scores.merit)
-    order, size = order[waiting[order]], None
+    size, columns = None, list(problem.keep)
     if fdr is not None:
         if usable.any() and np.isnan(adjusted).all():
             raise TamisError("fdr needs p-values, and this score has none. Give k, or use 'mi'.")
-        found = adjusted[order] <= fdr
-        order, size = np.r_[order[found], order[~found]], len(problem.keep) + int(found.sum())
-    length = max(problem.k, size or 0)
+        columns += _best(problem.table, scores.merit, waiting & (adjusted <= fdr), len(waiting))
+        size, waiting[columns] = len(columns), False
+    columns += _best(problem.table, scores.merit, waiting, problem.k - len(columns))
     values = np.where(usable, scores.values, 0)
-    columns = [*problem.keep, *order[:length].tolist()][:length]
     details = {
         "scores": values,
         "pvalues": scores.pvalues,
@@ -124,6 +129,25 @@ def ranked(
     }
     picks = [Pick(column, float(values[column])) for column in columns]
     return SelectionPath.nested(picks, size=size, details=details)
+
+
+def _repeated(problem: Problem, weights: Floats) -> Problem:
+    """The problem with each row as many times as its weight."""
+    if (weights % 1).any() or weights.mean() > MOST_REPEATS:
+        raise TamisError(
+            "This score takes sample weights only as repeats of a row: whole numbers, with a mean "
+            f"of at most {MOST_REPEATS}. For others use {listing(FROM_MOMENTS, 'or')}."
+        )
+    return problem.take(np.repeat(np.arange(len(weights)), weights.astype(np.int64)))
+
+
+def _best(table: Table, merit: Floats, among: Bools, count: int) -> list[int]:
+    """The first `count` of `table.ranking` among these columns, without sorting them all."""
+    columns = np.flatnonzero(among)
+    if 0 < count < len(columns):
+        last = np.partition(merit[columns], -count)[-count]
+        columns = columns[(merit[columns] >= last) | np.isclose(merit[columns], last, atol=0)]
+    return columns[table.keep(columns).ranking(merit[columns])][: max(count, 0)].tolist()
 
 
 def _spearman(problem: Problem) -> Scores:
@@ -157,7 +181,7 @@ def _knn(problem: Problem) -> Scores:
     return Scores.untested(bits)
 
 
-_UNWEIGHTED: dict[str, Callable[[Problem], Scores]] = {
+_ON_ROWS: dict[str, Callable[[Problem], Scores]] = {
     "spearman": _spearman,
     "chi2": _chi2,
     "mi": _mi,

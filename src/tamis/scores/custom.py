@@ -10,6 +10,7 @@ from tamis.arrays import Floats
 from tamis.errors import TamisError, counted
 from tamis.scores import functions
 from tamis.scores.linear import Linear
+from tamis.scores.passes import sparse_columns
 from tamis.scores.significance import Scores
 from tamis.table import Target
 from tamis.table.target import Task
@@ -23,6 +24,12 @@ def meant_task(function: Any) -> Task | None:
     if own is functions.f_regression:
         return "regression"
     return "classification" if own is functions.f_classif else None
+
+
+def takes_weights(function: Any) -> bool:
+    if not callable(function):
+        return False
+    return "sample_weight" in inspect.signature(_own(function) or function).parameters
 
 
 def class_numbers(classes: Any) -> Floats | None:
@@ -41,12 +48,7 @@ def custom_scores(
     Functions that Tamis has under the same name as scikit-learn take the table as it is. Any
     other gets numbers only: a gap is its column's mean, and a category is its best line.
     """
-    own, options = _own(function), {}
-    name = getattr(function, "__name__", "score_func")
-    if weights is not None:
-        if "sample_weight" not in inspect.signature(own or function).parameters:
-            raise TamisError(f"{name} takes no sample_weight. Leave it out, or use the score 'f'.")
-        options["sample_weight"] = weights
+    own, options = _own(function), {} if weights is None else {"sample_weight": weights}
     answer = (own or function)(fit.table if own else _matrix(fit), plain_target(target), **options)
     n_columns = fit.table.n_columns
     paired = isinstance(answer, tuple | list) and len(answer) == 2 and np.ndim(answer[0]) > 0
@@ -54,6 +56,7 @@ def custom_scores(
     values = np.array(values, np.float64)
     pvalues = np.full(n_columns, np.nan) if pvalues is None else np.array(pvalues, np.float64)
     if not values.shape == pvalues.shape == (n_columns,):
+        name = getattr(function, "__name__", "score_func")
         raise TamisError(
             f"{name} returned shape {values.shape} for {counted(n_columns, 'column')}. "
             "Return a score for each column, or a pair of scores and p-values."
@@ -83,10 +86,7 @@ def _matrix(fit: Linear) -> Any:
     table = fit.table
     block = table.block(slice(0, table.n_columns))
     if block.sparse:
-        matrix = (block.stored if block.rows is None else block.stored[block.rows]).astype(float)
-        means = np.repeat(fit.mean, np.diff(matrix.indptr))
-        matrix.data = np.where(np.isfinite(matrix.data), matrix.data, means)
-        return matrix
+        return sparse_columns(block, fill=fit.mean)
     matrix = np.array(block.values)
     np.copyto(matrix, fit.mean, where=~np.isfinite(matrix))
     categories = np.flatnonzero(table.categorical)

@@ -249,7 +249,7 @@ def _about_zero(moments: Moments) -> Moments:
 def _has_negative(block: Block) -> Bools:
     if block.sparse:
         return np.asarray((block.stored < 0).sum(axis=0)).ravel() > 0
-    return (block.values < 0).any(axis=0)
+    return np.fmin.reduce(block.values) < 0
 
 
 def _information(

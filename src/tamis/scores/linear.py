@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
-from tamis.kernels.layout import flatten
-from tamis.kernels.products import products_across, products_down
 from tamis.scan import Prepared, prepare, scan
 from tamis.scores.moments import Moments, Summation
-from tamis.scores.passes import Route, row_starts, sparse_parts, sum_over_runs
+from tamis.scores.passes import Route
+from tamis.scores.products import all_products, in_fours, products_with
 from tamis.table import Block, Table, Target
 from tamis.table.encoding import encode_categories
+
+NARROW, TALL = 64, 2**15  # columns, rows
 
 
 class _Encoded(NamedTuple):
@@ -38,14 +39,14 @@ class Linear:
     moments: Moments
     freedom: Ints
     target_norm: Floats
-    _route: Route
     _categories: Prepared[_Encoded] | None
     _known: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, table: Table, target: Target, weights: Floats | None = None) -> "Linear":
         """Measure every column against a target without gaps. `weights` count rows, above 0."""
-        route, summation = Route.through(table), Summation.against(target, weights)
+        summation = Summation.against(target, weights)
+        route = Route.through(table, reordered=summation.order is not None)
         moments = Moments(*(m[route.wanted] for m in scan(route.table, summation, route.width)))
         freedom, categories = np.ones(table.n_columns, np.int64), None
         if len(columns := np.flatnonzero(table.categorical)):
@@ -53,7 +54,7 @@ class Linear:
             freedom[columns], *encoded = categories.scan(partial(_sum_encoded, summation))
             for whole, part in zip(moments, encoded, strict=True):
                 whole[columns] = part
-        return cls(table, moments, freedom, _target_norm(target, weights), route, categories)
+        return cls(table, moments, freedom, _target_norm(target, weights), categories)
 
     @property
     def count(self) -> Floats:
@@ -89,12 +90,11 @@ class Linear:
         A gap counts as the column's mean. A column that does not vary gives NaN.
         """
         chosen = np.asarray(columns, np.int64)
-        lines = np.zeros((-(-len(chosen) // 4) * 4, self.table.n_rows))
+        lines = np.zeros((in_fours(len(chosen)), self.table.n_rows))
         self.centre(chosen, lines)
         route, categories = self._route, self.table.categorical
-        mean = np.zeros(route.table.n_columns)
-        mean[route.wanted] = self.mean
-        products = scan(route.table, partial(_products, mean, lines), route.width)[route.wanted]
+        products = scan(route.table, partial(products_with, self._means, lines), route.width)
+        products = products[route.wanted]
         if self._categories:
             work = partial(_multiply_encoded, self.mean[categories], lines)
             products[categories] = self._categories.scan(work)
@@ -107,15 +107,39 @@ class Linear:
         The pass that finds it also serves the columns of highest `promise`, which are likely to
         be asked for next.
         """
+        if not self._known and self._is_tall_and_narrow:
+            route = self._route
+            products = scan(route.table, partial(all_products, self._means), route.width)
+            products = products[route.wanted][:, route.wanted] * np.outer(self._scale, self._scale)
+            self._known.update(enumerate(products.clip(-1, 1)))
         if column not in self._known:
             waiting = np.where(np.isnan(promise), -np.inf, promise)
             waiting[list(self._known)] = -np.inf
             waiting[column] = np.inf
-            count = min(4 * np.clip(2**22 // self.table.n_rows, 1, 3), len(waiting))
+            # Further lines cost little beside the reading, unless they are very short or long.
+            count = min(12 if 2**8 < self.table.n_rows < 2**21 else 4, len(waiting))
             batch = np.argpartition(-waiting, count - 1)[:count]
             batch = np.union1d(batch[waiting[batch] > -np.inf], [column])
             self._known.update(zip(batch.tolist(), self.correlations(batch).T.copy(), strict=True))
         return self._known[column]
+
+    @cached_property
+    def _route(self) -> Route:
+        return Route.through(self.table)
+
+    @cached_property
+    def _means(self) -> Floats:
+        """The mean of each column on the route."""
+        means = np.zeros(self._route.table.n_columns)
+        means[self._route.wanted] = self.mean
+        return means
+
+    @property
+    def _is_tall_and_narrow(self) -> bool:
+        """Whether all pairs, from one block, cost less than copying a few columns would."""
+        table = self._route.table
+        narrow = table.n_columns <= min(self._route.width, NARROW) and not self._categories
+        return narrow and table.n_rows > TALL and not table.block(slice(0, 1)).sparse
 
     @cached_property
     def _scale(self) -> Floats:
@@ -150,26 +174,4 @@ def _sum_encoded(summation: Summation, part: _Encoded) -> tuple[Floats | Ints, .
 
 
 def _multiply_encoded(mean: Floats, lines: Floats, part: _Encoded) -> Floats:
-    return _products(mean, lines, part.block)
-
-
-def _products(mean: Floats, lines: Floats, block: Block) -> Floats:
-    """The block's centred columns times the lines: columns × lines."""
-    mean = mean[block.columns]
-    if block.sparse:
-        shift, values, gaps = sparse_parts(block)
-        return values @ lines.T - (mean - shift)[:, None] * (lines.sum(axis=1) - gaps @ lines.T)
-    if by_rows := row_starts(block):
-        flat, starts = by_rows
-
-        def run(start: int, stop: int) -> Floats:
-            products = np.zeros((len(lines), len(mean)))
-            some = np.ascontiguousarray(lines[:, start:stop])
-            products_across(flat, starts[start:stop], mean, some, products)
-            return products
-
-        return sum_over_runs(run, len(starts), len(mean)).T
-    flat, _, step = flatten(block.lines().T)
-    products = np.zeros((len(lines), len(mean)))
-    products_down(flat, step, mean, lines, products)
-    return products.T
+    return products_with(mean, lines, part.block)

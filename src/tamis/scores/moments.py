@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
 from tamis.kernels.layout import flatten
-from tamis.kernels.moments import first_known, moments_across, moments_down
-from tamis.scores.passes import row_starts, sparse_parts, sum_over_runs
+from tamis.kernels.moments import first_known, moments_across, moments_down, moments_sparse
+from tamis.scores.passes import row_starts, sparse_columns, sum_over_runs
 from tamis.table import Block, Target
 
 
@@ -123,8 +124,6 @@ class Summation:
         return cls(order, bounds, 0.0, np.zeros(n_rows), weights[order])
 
     def __call__(self, block: Block) -> Moments:
-        if self.order is not None:
-            block = block.take(self.order)
         origin, sums = self._sparse_sums(block) if block.sparse else self._dense_sums(block)
         count, total, squares, cross, target_total, target_squares = sums.sum(axis=0)
         divisor = np.where(count > 0, count, 1)
@@ -143,7 +142,10 @@ class Summation:
         return Moments(count, origin, offset, squares, *outputs)
 
     def _dense_sums(self, block: Block) -> tuple[Floats, Floats]:
-        width = block.stored.shape[1]
+        block, width = (
+            block if self.order is None else block.take(self.order),
+            len(block.categorical),
+        )
         origin, shape = np.zeros(width), (len(self.bounds) - 1, 6, width)
         if by_rows := row_starts(block):
             add, (flat, where) = moments_across, by_rows
@@ -151,7 +153,7 @@ class Summation:
         else:
             flat, _, step = flatten(block.lines().T)
             add, where = moments_down, step  # type: ignore[assignment]
-            first_known(flat, np.arange(len(self.y)), step, origin)
+            first_known(flat, self._places, step, origin)
 
         def run(start: int, stop: int) -> Floats:
             sums = np.zeros(shape)
@@ -161,13 +163,20 @@ class Summation:
         return origin, sum_over_runs(run, len(self.y), width)
 
     def _sparse_sums(self, block: Block) -> tuple[Floats, Floats]:
-        origin, values, gaps = sparse_parts(block)
-        n_rows, kind = len(self.y), type(values)
-        by_segment = [  # segments × rows, holding w, wy and wy²
-            kind((self.weights * self.y**power, np.arange(n_rows), self.bounds)).T
-            for power in range(3)
-        ]
-        known = [np.asarray(w.sum(axis=0)) - (gaps @ w).toarray() for w in by_segment]
-        terms = values @ by_segment[0], values.power(2) @ by_segment[0], values @ by_segment[1]
-        sums = np.array([known[0], *(term.toarray() for term in terms), known[1], known[2]])
-        return origin, sums.transpose(2, 0, 1)
+        matrix = sparse_columns(block)
+        origin, full = np.zeros(matrix.shape[1]), np.diff(matrix.indptr) == len(self.y)
+        for column in np.flatnonzero(full):
+            first_known(matrix.data[matrix.indptr[column] :], self._places, 0, origin[column:][:1])
+        n_segments = len(self.bounds) - 1
+        segments = np.repeat(np.arange(n_segments), np.diff(self.bounds))
+        sums = np.zeros((n_segments, 6, len(origin)))
+        for kind, power in (0, 0), (4, 1), (5, 2):
+            sums[:, kind] = np.bincount(segments, self.weights * self.y**power, n_segments)[:, None]
+        rows = matrix.indices if self.order is None else np.argsort(self.order)[matrix.indices]
+        columns = matrix.data, rows.astype(np.int64), matrix.indptr.astype(np.int64)
+        moments_sparse(columns, segments, origin, self.y, self.weights, sums)
+        return origin, sums
+
+    @cached_property
+    def _places(self) -> Ints:
+        return np.arange(len(self.y))

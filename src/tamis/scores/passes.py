@@ -1,5 +1,6 @@
 """Passes that read each value once, and so need no block to stay in cache."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,7 +14,7 @@ from tamis.table import Block, Table
 from tamis.table.convert import is_sparse
 from tamis.table.sources import MatrixSource
 
-WIDEST = 1024  # columns of a row-major block: long reads, with their sums still in cache
+WIDE = 1024  # columns of a row-major block: long reads, with their sums still in cache
 RUN_CELLS = 2**22
 
 
@@ -23,7 +24,7 @@ class Route:
 
     Attributes:
         table: What to scan. It may have more columns than were asked for, because reading past
-            a few columns of a row-major array costs less than copying the others.
+            a few columns of an array costs less than copying the others.
         width: Columns in a block.
         wanted: Where the columns that were asked for stand in `table`.
     """
@@ -33,18 +34,25 @@ class Route:
     wanted: Ints | slice
 
     @classmethod
-    def through(cls, table: Table) -> "Route":
-        source = table.source
-        if isinstance(source, MatrixSource):
-            if is_sparse(source.matrix):
-                filled = max(source.matrix.nnz / max(np.prod(source.shape), 1), 1e-9)
-                return cls(table, block_width(table, int(2**19 / filled)), slice(None))
-            if _by_rows(source.matrix) and 8 * table.n_columns > source.shape[1]:
-                width = -(-source.shape[1] // -(-source.shape[1] // WIDEST))
-                if np.array_equal(table.columns, np.arange(source.shape[1])):
-                    return cls(table, width, slice(None))
-                return cls(replace(Table.over(source), rows=table.rows), width, table.columns)
-        return cls(table, block_width(table), slice(None))
+    def through(cls, table: Table, reordered: bool = False) -> "Route":
+        """Blocks are wide wherever they need no copy. Rows that are `reordered` may need one."""
+        source, width = table.source, block_width(table)
+        if not isinstance(source, MatrixSource):
+            return cls(table, width, slice(None))
+        matrix, n_columns = source.matrix, source.shape[1]
+        if is_sparse(matrix):
+            return cls(
+                table, width * matrix.shape[0] * n_columns // (matrix.nnz + 1) + 1, slice(None)
+            )
+        in_place = matrix.flags.f_contiguous and table.rows is None and not reordered
+        in_place = _by_rows(matrix) or (in_place and matrix.dtype.kind == "f")
+        if not in_place or 8 * table.n_columns <= n_columns:
+            return cls(table, width, slice(None))
+        widest = np.clip(width, WIDE, 4 * WIDE) if _by_rows(matrix) else max(width, WIDE // 16)
+        width = math.ceil(n_columns / math.ceil(n_columns / widest))
+        if np.array_equal(table.columns, np.arange(n_columns)):
+            return cls(table, width, slice(None))
+        return cls(replace(Table.over(source), rows=table.rows), width, table.columns)
 
 
 def row_starts(block: Block) -> tuple[Array, Ints] | None:
@@ -66,22 +74,14 @@ def sum_over_runs(work: Callable[[int, int], Floats], n_rows: int, width: int) -
     return sum(parts[1:], parts[0])
 
 
-def sparse_parts(block: Block) -> tuple[Floats, Any, Any]:
-    """A sparse block as a shift for each column, the shifted values, and a mark for each gap.
-
-    The last two are sparse, columns × rows. Only a column without zeros is shifted.
-    """
-    stored = block.stored if block.rows is None else block.stored[block.rows]
-    values = stored.T.astype(np.float64)
-    values.sum_duplicates()
-    missing, lengths = ~np.isfinite(values.data), np.diff(values.indptr)
-    gaps = type(values)((missing, values.indices, values.indptr), values.shape)
-    values.data[missing] = np.nan
-    shift, full = np.zeros(len(lengths)), lengths == values.shape[1]
-    shift[full] = np.nan_to_num(np.fmax.reduce(values[full].toarray(), axis=1))
-    values.data -= np.repeat(shift, lengths)
-    values.data[missing] = 0
-    return shift, values, gaps
+def sparse_columns(block: Block, fill: Floats | None = None) -> Any:
+    """A float64 CSC copy of a sparse block's rows, with gaps set to each column's `fill`."""
+    matrix = (block.stored if block.rows is None else block.stored[block.rows]).astype(np.float64)
+    matrix.sum_duplicates()
+    if fill is not None:
+        gaps = np.flatnonzero(~np.isfinite(matrix.data))
+        matrix.data[gaps] = fill[np.searchsorted(matrix.indptr, gaps, side="right") - 1]
+    return matrix
 
 
 def _by_rows(matrix: Array) -> bool:

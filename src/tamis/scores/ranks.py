@@ -26,7 +26,8 @@ def rank_moments(table: Table, target: Target) -> tuple[Moments, Ints]:
 
 
 def _rank_block(target: Target, summation: Summation, block: Block) -> tuple[Array, ...]:
-    ranks, freedom = _ranks(block.lines()), np.ones(len(block.categorical), np.int64)
+    ranks = _ranks(block.lines())
+    freedom: Ints = np.ones(len(ranks), np.int64)
     if block.categorical.any():
         ranks[block.categorical] = block.lines()[block.categorical]
         ranks, freedom = encode_categories(ranks, block.categorical, target.outputs)

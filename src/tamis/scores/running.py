@@ -52,10 +52,10 @@ class Running:
                 self.moments = self._spread(self.moments, np.arange(self.moments.cross.shape[1]))
         batch = batch._replace(target_mean=batch.target_mean - self.centre)
         self.moments = self.moments.merged(batch) if self.moments else batch
-        weights = np.ones(table.n_rows) if weights is None else weights
-        self.mass = Mass(*np.add(self.mass, Mass.of(weights)))
-        codes = places[target.codes] if target.classes else np.zeros(table.n_rows, np.int64)
+        mass = Mass(table.n_rows, table.n_rows, 0) if weights is None else Mass.of(weights)
+        self.mass = Mass(*np.add(self.mass, mass))
         for column in self.cells:
+            codes = places[target.codes] if target.classes else 0
             self._count(table, column, codes, target.values - self.centre, weights)
 
     def result(self) -> tuple[Moments, Ints]:
@@ -89,11 +89,14 @@ class Running:
                 "in another. Give it the same type in all of them."
             )
 
-    def _count(self, table: Table, column: int, codes: Ints, y: Floats, weights: Floats) -> None:
+    def _count(
+        self, table: Table, column: int, codes: Ints | int, y: Floats, weights: Floats | None
+    ) -> None:
         labels = [None, *table.levels.get(table.names[column], ())]
         slots = np.nan_to_num(table.gather([column])[:, 0] + 1).astype(np.int64)
         keys, cell = np.unique(codes * len(labels) + slots, return_inverse=True)
-        sums = np.column_stack([np.bincount(cell, weights * y**power) for power in range(3)])
+        w = 1 if weights is None else weights
+        sums = np.column_stack([np.bincount(cell, w * y**power) for power in range(3)])
         cells = self.cells[column]
         for key, some in zip(keys.tolist(), sums, strict=True):
             name = labels[key % len(labels)], key // len(labels)
@@ -145,5 +148,5 @@ class Batches:
         """The task that one pass over all rows so far would infer."""
         if len(self.by_task) == 1:
             return next(iter(self.by_task))
-        numbers = class_numbers(self.by_task["classification"].classes)
+        numbers = np.array(self.by_task["classification"].classes, np.float64)
         return as_target(np.resize(numbers, min(self.n_rows, 2 * MOST_CLASSES))).task

@@ -5,9 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.arrays import Floats, Ints
+from tamis.scan import parallel
 from tamis.scores.moments import Moments
 
 TINY = 1e-280  # Below this a p-value is about to underflow, and its logarithm comes from a series.
+CLOSE = 1e-5  # Below this, rounding shows in 1 − R². Merit is softened, so that ties stay ties.
+BATCH = 2048  # p-values that are worth a thread
 
 
 class Scores(NamedTuple):
@@ -50,17 +53,16 @@ def f_test(moments: Moments, freedom: Ints | int = 1, worth: float = 1.0) -> Sco
     left = np.where(d2 > 0, left * (left > 1e-15), 1 + 0 * left) ** (1 / root)
     a, b = np.where(d2 > 0, d2, 1) / 2, d1 / 2
     with np.errstate(divide="ignore", invalid="ignore"):
-        statistic, pvalues = (1 - left) / left * a / b, betainc(a, b, left)
-        # Rounding decides the last digits of an almost perfect fit, and must not break a tie.
-        odds = (1 - left) / (left + 1e-5)
+        statistic = (1 - left) / left * a / b
+        spans = [slice(start, start + BATCH) for start in range(0, len(left), BATCH)]
+        pvalues = np.concatenate(parallel(lambda s: betainc(a[s], b[s], left[s]), spans))
+        x = np.maximum(left, (left + CLOSE) / 2)
         tested = np.flatnonzero(~np.isnan(left))
         if (a[tested] == a[tested[:1]]).all() and (b[tested] == b[tested[:1]]).all():
-            return Scores(statistic, pvalues, odds)
-        x = 1 / (1 + odds)
+            return Scores(statistic, pvalues, (1 - x) / x)
         tail = a * np.log(x) + b * np.log1p(-x) - np.log(a) - betaln(a, b)
-        return Scores(
-            statistic, pvalues, _surprise(betainc(a, b, x), tail - np.log1p(-x * (a + b) / (a + 1)))
-        )
+        tail -= np.log1p(-x * (a + b) / (a + 1))
+        return Scores(statistic, pvalues, _surprise(pvalues * (left >= CLOSE), tail))
 
 
 def chi_squared_test(statistic: Floats, freedom: Floats | Ints) -> Scores:

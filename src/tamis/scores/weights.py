@@ -35,7 +35,7 @@ class Mass(NamedTuple):
 
     @classmethod
     def of(cls, weights: Floats) -> "Mass":
-        return cls(weights.sum(), (weights**2).sum(), np.count_nonzero(weights % 1))
+        return cls(weights.sum(), (weights**2).sum(), (weights != np.floor(weights)).sum())
 
     @property
     def worth(self) -> float:
