@@ -26,7 +26,7 @@ def run(call, X, y, budget=1.0):
     Starting R and loading the data are not timed. praznik uses all cores, takes integers as levels,
     and cuts floats into up to 10 bins of equal width.
 
-    For example: `run("JMI(X, Y, 50)$selection", X, y)` or `run("jmiMatrix(X, Y)", X, y)`.
+    For example: `run("JMI(X, Y, 50)$selection", X, y)`.
     """
     whole = "TRUE" if X.dtype.kind in "biu" else "FALSE"
     script = SCRIPT.format(rows=len(X), columns=X.shape[1], whole=whole, budget=budget, call=call)

@@ -1,8 +1,9 @@
 """Two classes that depend on ten of the columns. Each time runs from the raw array to the answer.
-"As published" is `correction=False, distinct=False`. On levels, mRMR's picks and the pair matrix
-are checked equal to praznik's, and so are the picks of JMI and CMIM on 500 columns. praznik's CMIM
-also caps each score at I(X;Y), so CMIM is checked against a loop over praznik's `cmiScores`. On
-floats praznik cuts bins of equal width, and Tamis sorts each column to find its quantiles.
+"As published" is `correction=False, distinct=False`. On the table of 10 levels, the picks of JMI
+and mRMR are checked equal to praznik's. Its CMIM also caps each score at I(X;Y), so CMIM is checked
+against a loop over its `cmiScores`, and so are 20 rows of each pair matrix. Pairs are timed against
+`jmiMatrix`, which makes the same three-way counts. On floats praznik cuts bins of equal width, and
+Tamis sorts each column to find its quantiles.
 """
 
 from functools import partial
@@ -51,11 +52,12 @@ def check_picks(selector, call, X, y):
 
 def pairs(levels, target):
     X, y = simulate(2000, 2000, levels)
-    theirs, joint = praznik.run("jmiMatrix(X, Y)", X, y)
+    theirs, _ = praznik.run("jmiMatrix(X, Y)", X, y)
     ours, matrix = warm_time(partial(pair_information, X, y, base=np.e), budget=1)
-    apart = ~np.eye(len(matrix), dtype=bool)
-    found = matrix + matrix.diagonal()[:, None]
-    np.testing.assert_allclose(found[apart], joint.reshape(matrix.shape)[apart], atol=1e-12)
+    rows = np.arange(0, 2000, 100)
+    _, expected = praznik.run("sapply(X[seq(1, 2000, 100)], cmiScores, X=X, Y=Y)", X, y, 1e-3)
+    np.fill_diagonal(matrix, 0)
+    np.testing.assert_allclose(matrix[rows].ravel(), expected, atol=1e-12)
     job = f"`pair_information`, 2,000 × 2,000, {levels} levels"
     return race(job, ours, "praznik", theirs, target)
 

@@ -14,14 +14,14 @@ from tamis.info.levels import Binning, Strategy
 from tamis.info.parts import Classes, Part, pair_sums, stable_order
 from tamis.info.terms import UNIT, chance_bits, entropy_terms, in_units
 from tamis.kernels.planes import LANES
-from tamis.scan import Prepared, block_width, parallel, prepare, using
+from tamis.scan import Prepared, block_width, engine, parallel, prepare, using
 from tamis.scan.blocks import join
 from tamis.table import Block, Table, Target
 
 R = TypeVar("R")
 
 WIDEST_TILE = 512
-PART_CELLS = 2**20
+PART_CELLS = 2**18, 3 * 2**20  # the least and the most
 THREAD_CELLS = 2**21  # A pass over fewer values is over before a second thread has woken.
 
 
@@ -89,8 +89,7 @@ class Binned:
         sizes = np.bincount(labels)
         classes = Classes(sizes[sizes > 0])
         work = partial(_bin_block, choose(table.n_rows, len(classes.sizes)), classes)
-        width = min(max(block_width(table, PART_CELLS) // LANES, 1) * LANES, WIDEST_TILE)
-        prepared = prepare(table.take(stable_order(labels)), work, width)
+        prepared = prepare(table.take(stable_order(labels)), work, _part_width(table))
         return cls(prepared, Measure.of(classes.sizes, correction), classes.sizes, correction)
 
     @cached_property
@@ -172,6 +171,13 @@ class Binned:
     def _threads(self) -> AbstractContextManager[None]:
         cells = len(self.prepared.parts) * self.prepared.width * self.class_rows.sum()
         return using(n_jobs=1 if cells < THREAD_CELLS else None)
+
+
+def _part_width(table: Table) -> int:
+    """Wide parts, because each greedy step calls on all of them, but two for each thread."""
+    least, most = (block_width(table, cells) for cells in PART_CELLS)
+    width = min(max(table.n_columns // (2 * engine().threads), least), most, WIDEST_TILE)
+    return -(-width // LANES) * LANES
 
 
 def _bin_block(binning: Binning, classes: Classes, block: Block) -> Part:
