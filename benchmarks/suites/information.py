@@ -54,10 +54,10 @@ def pairs(levels, target):
     X, y = simulate(2000, 2000, levels)
     theirs, _ = praznik.run("jmiMatrix(X, Y)", X, y)
     ours, matrix = warm_time(partial(pair_information, X, y, base=np.e), budget=1)
-    rows = np.arange(0, 2000, 100)
-    _, expected = praznik.run("sapply(X[seq(1, 2000, 100)], cmiScores, X=X, Y=Y)", X, y, 1e-3)
+    some_rows = "sapply(X[seq(1, 2000, 100)], function(Z) cmiScores(X, Y, Z))"
+    _, expected = praznik.run(some_rows, X, y, budget=1e-3)
     np.fill_diagonal(matrix, 0)
-    np.testing.assert_allclose(matrix[rows].ravel(), expected, atol=1e-12)
+    np.testing.assert_allclose(matrix[::100].ravel(), expected, atol=1e-12)
     job = f"`pair_information`, 2,000 × 2,000, {levels} levels"
     return race(job, ours, "praznik", theirs, target)
 
