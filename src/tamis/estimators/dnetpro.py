@@ -33,7 +33,7 @@ class DNetPRO(Selector):
 
     Examples:
         >>> from tamis.datasets.genes import make_gene_pairs
-        >>> X, y, pairs = make_gene_pairs(n_pairs=2)
+        >>> X, y, pairs = make_gene_pairs(n_pairs=2, shift=0.6)
         >>> set(DNetPRO(k=4).fit(X, y).selected_) == set(pairs.ravel())
         True
     """

@@ -77,7 +77,7 @@ def add_hits(left: Floats, right: Floats, upper: bool, weight: float, scores: Fl
         for start in range(0, n_rows, strip):
             others = right[b, start : start + strip]
             for a in range(min(len(scores), (b + 1) * LANES) if upper else len(scores)):
-                _count_hits(left[a // LANES, start:], a % LANES, others, hits)
+                _count_hits(left[a // LANES, start:], a % LANES, others, hits)  # type: ignore[call-arg]
                 for lane in range(LANES):
                     scores[a, np.uint64(b * LANES) + np.uint64(lane)] += weight * hits[lane]
 

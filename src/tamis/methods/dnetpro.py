@@ -8,11 +8,12 @@ import numpy as np
 from tamis.arrays import Bools, Ints
 from tamis.errors import unknown
 from tamis.judging import LINEAR, Judge, Metric, choose_metric, deal, users_judge
-from tamis.methods.path import Pick, SelectionPath
+from tamis.methods.path import SelectionPath
 from tamis.methods.posing import LONGEST_PATH
 from tamis.methods.problem import Problem
-from tamis.methods.signatures import Growth, choose, predictions
+from tamis.methods.signatures import Growth, Signature, choose, predictions
 from tamis.network import Edge, Network
+from tamis.network.best import DECIMALS
 from tamis.network.pairs import Measure, settle_measure
 from tamis.table import Target
 
@@ -22,17 +23,7 @@ PARTS = 4  # One part of the rows scores, and in procedure B another chooses.
 FOLDS = 3  # of the cross-validation that chooses in procedure A
 FEWEST_ROWS = 12  # of which a part can be set aside
 MOST_ROWS = 4000  # that a judge learns from, or is tested on
-
-
-@dataclass(frozen=True)
-class Signature(Network):
-    """Columns by name, and the best pairs among them.
-
-    Attributes:
-        score: Balanced accuracy or R² on rows that had no part in finding it; None without any.
-    """
-
-    score: float | None = None
+SHARP = 0.075  # A score with a larger standard error cannot rule out a signal.
 
 
 def dnetpro(
@@ -66,46 +57,41 @@ def dnetpro(
         notes.append("Too few rows or groups to set any aside, so the signature has no score.")
         procedure, trial = "A", False
     scoring, choosing = parts == PARTS - 1, (parts == PARTS - 2) & (procedure == "B")
-    search = _Search(
-        problem,
-        settled,
-        LINEAR if estimator is None else users_judge(estimator),
-        choose_metric(target.task, "balanced_accuracy" if target.classes else "r2"),
-        choosing,
-    )
+    judge = LINEAR if estimator is None else users_judge(estimator)
+    metric = choose_metric(target.task, "balanced_accuracy" if target.classes else "r2")
+    search, tried = _Search(problem, settled, judge, metric, choosing), []
     if trial:
         growth, candidates = search.run(~scoring)
-        signatures = tried = search.scored(candidates, scoring)
-    if refit or not trial:
-        growth, candidates = search.run(np.ones(len(parts), bool))
-        signatures = [Signature(candidate.nodes, candidate.edges) for candidate in candidates]
-    if not candidates:
-        return SelectionPath.nested([], size=0, notes=notes)
-    reported = tried if trial and tried else signatures
-    chosen = list(dict.fromkeys([*problem.keep, *candidates[0].nodes]))
-    ranking = list(dict.fromkeys([*chosen, *growth.ranking]))
-    if len(ranking) < problem.k and (choosing.any() or not refit):
+        tried = candidates = search.scored(candidates, scoring)
+    if refit or not tried:
+        # Rows that ranked the pairs reward noise, so the trial's rows limit the signature's size.
+        best = max(tried, key=lambda found: (found.score, -len(found.nodes)), default=None)
+        largest = None if best is None else len(best.nodes)
+        growth, candidates = search.run(np.ones(len(parts), bool), largest)
+
+    signature, reported = candidates[0] if candidates else Signature([], []), tried or candidates
+    score = tried[0].score if tried else None
+    picks = {pick.column: pick for pick in growth.picks}
+    if len(picks) < problem.k and (choosing.any() or not refit):
         # Some columns may vary only on the rows that were set aside.
-        ranking = list(dict.fromkeys([*ranking, *Growth.of(problem, settled, problem.k).ranking]))
-    gains = {node: edge.score for edge in reversed(growth.edges) for node in edge[:2]}
-    network = _named(problem, Network(growth.ranking, growth.edges))
+        for pick in Growth.of(problem, settled, problem.k).picks:
+            picks.setdefault(pick.column, pick)
+    chosen = dict.fromkeys([*problem.keep, *signature.nodes])
     size = None
     # Only independent rows give a test of chance, and information finds more than a line can see.
     if settled != "information" and problem.groups is None and problem.timeline is None:
         held_out = target.take(_sample(problem, scoring))
-        size = _size(min(len(chosen), problem.k), reported[0].score, held_out)
-    return SelectionPath.nested(
-        [Pick(column, gains.get(column) or 0.0) for column in ranking[: problem.k]],
-        size=size,
-        notes=notes,
-        details={
-            "signature": _named(problem, signatures[0]),
-            "signatures": [_named(problem, signature) for signature in reported],
-            "score": reported[0].score,
-            "network": network,
-            "edges": network.to_dict()["edges"],
-        },
-    )
+        size = _size(min(len(chosen), problem.k), score, held_out)
+    network = _named(problem, Network(growth.columns, growth.edges))
+    details = {
+        "signature": _named(problem, signature),
+        "signatures": [_named(problem, candidate) for candidate in reported],
+        "score": score,
+        "network": network,
+        "edges": network.to_dict()["edges"],
+    }
+    ranking = [picks[column] for column in chosen | picks][: problem.k]
+    return SelectionPath.nested(ranking, size=size, notes=notes, details=details)
 
 
 @dataclass(frozen=True)
@@ -118,12 +104,12 @@ class _Search:
     metric: Metric
     choosing: Bools
 
-    def run(self, allowed: Bools) -> tuple[Growth, list[Network]]:
-        """The network from these rows, and its candidates with the chosen one first."""
+    def run(self, allowed: Bools, largest: int | None = None) -> tuple[Growth, list[Signature]]:
+        """The network from these rows, and its candidates up to a size, the chosen one first."""
         problem, learning = self.problem, allowed & ~self.choosing
         size = max(problem.k, LONGEST_PATH + len(problem.keep))
         growth = Growth.of(problem.take(np.flatnonzero(learning)), self.measure, size)
-        candidates = growth.candidates()
+        candidates = [c for c in growth.candidates() if not largest or len(c.nodes) <= largest]
         if len(candidates) < 2:
             return growth, candidates
         train = _sample(problem, learning)
@@ -135,7 +121,7 @@ class _Search:
         order = choose(problem, candidates, self.judge, self.metric, splits)
         return growth, [candidates[place] for place in order]
 
-    def scored(self, candidates: list[Network], scoring: Bools) -> list[Signature]:
+    def scored(self, candidates: list[Signature], scoring: Bools) -> list[Signature]:
         """The candidates, with scores from these rows of judges fitted on the others."""
         if not candidates:
             return []
@@ -143,7 +129,7 @@ class _Search:
         guesses = predictions(self.problem, candidates, self.judge, [(train, test)])
         truth = self.problem.target.take(test)
         return [
-            Signature(candidate.nodes, candidate.edges, self.metric.score(truth, guess))
+            replace(candidate, score=round(self.metric.score(truth, guess), DECIMALS))
             for candidate, guess in zip(candidates, guesses, strict=True)
         ]
 
@@ -178,7 +164,7 @@ def _size(size: int, score: float | None, held_out: Target) -> int | None:
     error = chance * np.sqrt(chance * (1 - chance) * (1 / counts).sum())
     if score > chance + 3 * error:
         return size
-    return 0 if score < chance + error < chance + 0.075 else None
+    return 0 if error < SHARP and score < chance + error else None
 
 
 def _named(problem: Problem, network: Any) -> Any:

@@ -1,6 +1,6 @@
 """Candidate signatures: the parts of a growing network of best pairs, and the choice among them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -10,9 +10,10 @@ import numpy as np
 from tamis.arrays import Floats, Ints
 from tamis.judging import Judge, Metric, design
 from tamis.methods.copies import NearCopies
+from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
 from tamis.network import Edge, Network
-from tamis.network.best import BestPairs, PairScores
+from tamis.network.best import DECIMALS, BestPairs, PairScores
 from tamis.network.pairs import Measure, pair_scorer
 
 PAIRS_PER_COLUMN = 100  # kept for each column wanted: hubs and near-copies use up many
@@ -20,16 +21,28 @@ MOST_NODES = 100  # in the network whose parts are judged
 
 
 @dataclass(frozen=True)
+class Signature(Network):
+    """Some columns, and the best pairs among them.
+
+    Attributes:
+        score: Balanced accuracy or R² on rows that had no part in finding it; None without any.
+    """
+
+    score: float | None = None
+
+
+@dataclass(frozen=True)
 class Growth:
     """The network of a problem's best pairs, grown until it has a given number of columns.
 
     Attributes:
-        ranking: The kept columns; then the others as they join the network; then, if the pairs
-            run out, by their worth alone; then near-copies.
+        picks: The kept columns; then the others as they join the network; then, if the pairs
+            run out, by their worth alone; then near-copies. Each has the score of its best pair,
+            or 0 if none of its pairs was kept.
         edges: Best first. Those of a near-copy go to the column that it repeats.
     """
 
-    ranking: list[int]
+    picks: list[Pick]
     edges: list[Edge]
 
     @classmethod
@@ -44,17 +57,26 @@ class Growth:
         queue = [*problem.keep, *arrivals.tolist(), *singles[usable[singles]].tolist()]
         original = _originals(problem, list(dict.fromkeys(queue)), size)
         ranking = sorted(original, key=lambda column: original[column] != column)
-        return cls(ranking[:size], _edges(pairs, original))
+        gains = np.zeros(table.n_columns)
+        np.maximum.at(gains, arrivals, pairs.score.repeat(2))
+        return cls([Pick(c, float(gains[c])) for c in ranking[:size]], _edges(pairs, original))
 
-    def candidates(self) -> list[Network]:
+    @property
+    def columns(self) -> list[int]:
+        return [pick.column for pick in self.picks]
+
+    def candidates(self) -> list[Signature]:
         """Each component, and all of them together, as groups of equal scores are added.
 
         The first column alone is a candidate too, for targets that need no pair.
         """
-        found = {frozenset([node]): Network([node], []) for node in self._first()}
+        first = [self.edges[0].first] if self.edges else self.columns[:1]
+        found = {frozenset([node]): Signature([node], []) for node in first}
+        judged = set(self.columns[:MOST_NODES])
+        ranked = (edge for edge in self.edges if judged.issuperset(edge[:2]))
         component: dict[int, frozenset[int]] = {}
         edges: list[Edge] = []
-        for _, group in groupby(self._judged_edges(), attrgetter("score")):
+        for _, group in groupby(ranked, attrgetter("score")):
             for edge in group:
                 edges.append(edge)
                 joined = frozenset().union(*(component.get(node, {node}) for node in edge[:2]))
@@ -62,15 +84,8 @@ class Growth:
             for nodes in dict.fromkeys([*component.values(), frozenset(component)]):
                 if nodes not in found:
                     inside = [edge for edge in edges if edge.first in nodes]
-                    found[nodes] = Network([node for node in component if node in nodes], inside)
+                    found[nodes] = Signature([node for node in component if node in nodes], inside)
         return list(found.values())
-
-    def _first(self) -> list[int]:
-        return [self.edges[0].first] if self.edges else self.ranking[:1]
-
-    def _judged_edges(self) -> Iterator[Edge]:
-        nodes = set(self.ranking[:MOST_NODES])
-        return (edge for edge in self.edges if {edge.first, edge.second} <= nodes)
 
 
 def _originals(problem: Problem, queue: list[int], size: int) -> dict[int, int]:
@@ -102,7 +117,7 @@ def _edges(pairs: PairScores, original: dict[int, int]) -> list[Edge]:
 
 def predictions(
     problem: Problem,
-    candidates: Sequence[Network],
+    candidates: Sequence[Signature],
     judge: Judge,
     splits: Sequence[tuple[Ints, Ints]],
 ) -> list[Floats]:
@@ -110,18 +125,18 @@ def predictions(
     sets = [[*problem.keep, *candidate.nodes] for candidate in candidates]
     columns = list(dict.fromkeys(column for chosen in sets for column in chosen))
     members = np.array([[column in chosen for column in columns] for chosen in sets], bool)
-    results = []
+    table, results = problem.table.keep(columns), []
     for train, test in splits:
         target = problem.target.take(train)
-        lines = (problem.table.take(rows).gather(columns).T for rows in (train, test))
-        known, new, owners = design(*lines, problem.table.categorical[columns], target)
+        known, new = (table.take(rows).gather(range(len(columns))).T for rows in (train, test))
+        known, new, owners = design(known, new, table.categorical, target)
         results.append([judge.predict(known[own], target, new[own]) for own in members[:, owners]])
     return [np.concatenate(parts) for parts in zip(*results, strict=True)]
 
 
 def choose(
     problem: Problem,
-    candidates: Sequence[Network],
+    candidates: Sequence[Signature],
     judge: Judge,
     metric: Metric,
     splits: Sequence[tuple[Ints, Ints]],
@@ -130,7 +145,7 @@ def choose(
     truth = problem.target.take(np.concatenate([test for _, test in splits]))
     guesses = predictions(problem, candidates, judge, splits)
     losses = np.array([metric.losses(truth, guess) for guess in guesses])
-    order = np.argsort(losses.mean(axis=1).round(12), kind="stable").tolist()
+    order = np.argsort(losses.mean(axis=1).round(DECIMALS), kind="stable").tolist()
     excess = losses - losses[order[0]]
     close = excess.mean(axis=1) <= excess.std(axis=1) / np.sqrt(excess.shape[1]) + 1e-12
     chosen = min((i for i in order if close[i]), key=lambda i: len(candidates[i].nodes))

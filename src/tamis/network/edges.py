@@ -29,9 +29,8 @@ def rank_edges(pairs: Any, by: str | int | None, ascending: bool) -> RankedEdges
     """Sort the edges if asked, and drop self-loops and all but the best of repeated edges."""
     if by is None and ascending:
         raise TamisError("An ascending order needs scores. Name their column with `by`.")
-    if isinstance(pairs, Pairs):
-        pairs = np.rec.fromarrays([pairs.first, pairs.second, pairs.score], names=Edge._fields)
-        by = "score" if by is None else by
+    if by is None and isinstance(pairs, Pairs):
+        by = "score"
     first, second, *scores = _columns(pairs, [0, 1] if by is None else [0, 1, by])
     ends, labels = _numbered(first, second)
     score = None if by is None else _numbers(scores[0], by)
@@ -44,20 +43,14 @@ def rank_edges(pairs: Any, by: str | int | None, ascending: bool) -> RankedEdges
     return RankedEdges(ends[order], labels, None if score is None else score[order])
 
 
-def _columns(pairs: Any, wanted: Sequence[str | int]) -> list[list[Any]]:
+def _columns(pairs: Any, wanted: Sequence[Any]) -> list[Any]:
     try:
         if is_frame(pairs):
-            import narwhals as nw
-
-            frame = nw.from_native(pairs, eager_only=True)
-            for name in wanted:
-                if isinstance(name, str) and name not in frame.columns:
-                    raise unknown("column", name, map(str, frame.columns))
-            return [frame[:, column].to_list() for column in wanted]
+            return _frame_columns(pairs, wanted)
         if isinstance(pairs, np.ndarray) and pairs.ndim == 2:
-            return [pairs[:, column].tolist() for column in wanted]
-        if isinstance(pairs, np.ndarray) and (fields := pairs.dtype.names):
-            return [pairs[c if isinstance(c, str) else fields[c]].tolist() for c in wanted]
+            return [pairs[:, column] for column in wanted]
+        if isinstance(pairs, Pairs):
+            return [vars(pairs)[c if isinstance(c, str) else Edge._fields[c]] for c in wanted]
         rows = list(pairs)
         return [list(map(itemgetter(column), rows)) for column in wanted]
     except (LookupError, TypeError) as error:
@@ -65,7 +58,24 @@ def _columns(pairs: Any, wanted: Sequence[str | int]) -> list[list[Any]]:
         raise TamisError(f"Each edge needs its two nodes first{score}: {error}.") from error
 
 
-def _numbered(first: list[Any], second: list[Any]) -> tuple[Ints, list[Hashable]]:
+def _frame_columns(frame: Any, wanted: Sequence[Any]) -> list[Any]:
+    from tamis.table.frames import as_polars
+
+    # A pandas column may hold labels of any type, which a conversion would change.
+    cells = frame.iloc if hasattr(frame, "iloc") else (frame := as_polars(frame))
+    names = list(map(str, frame.columns))
+    for name in wanted:
+        if isinstance(name, str) and name not in names:
+            raise unknown("column", name, names)
+    return [cells[:, names.index(c) if isinstance(c, str) else c].to_list() for c in wanted]
+
+
+def _numbered(first: Any, second: Any) -> tuple[Ints, list[Hashable]]:
+    if isinstance(first, np.ndarray):
+        if first.dtype == second.dtype and first.dtype.kind in "iu":  # faster than a dictionary
+            values, ends = np.unique(np.column_stack([first, second]), return_inverse=True)
+            return ends.reshape(-1, 2), values.tolist()
+        first, second = first.tolist(), second.tolist()
     numbers: dict[Hashable, int] = defaultdict(itertools.count().__next__)
     ends = np.empty((len(first), 2), np.int64)
     for side, labels in enumerate([first, second]):
@@ -77,8 +87,11 @@ def _numbered(first: list[Any], second: list[Any]) -> tuple[Ints, list[Hashable]
     return ends, list(numbers)
 
 
-def _numbers(scores: list[Any], by: str | int) -> Floats:
+def _numbers(scores: Any, by: str | int) -> Floats:
     try:
-        return np.array(scores, np.float64)
+        numbers = np.array(scores, np.float64)
     except (TypeError, ValueError) as error:
         raise TamisError(f"The scores in column {by!r} must be numbers: {error}.") from error
+    if len(numbers) and np.isnan(numbers).all():
+        raise TamisError(f"Column {by!r} holds no numbers. Sort by a column of scores.")
+    return numbers

@@ -30,7 +30,7 @@ class Network:
         {'nodes': ['a', 'b'], 'edges': [{'source': 'a', 'target': 'b', 'score': 0.9}]}
     """
 
-    nodes: list[Hashable]
+    nodes: list[Any]
     edges: list[Edge]
 
     def to_dict(self) -> dict[str, list[Any]]:

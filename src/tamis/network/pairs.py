@@ -93,7 +93,7 @@ def top_pairs(
 
     Examples:
         >>> from tamis.datasets.genes import make_gene_pairs
-        >>> genes = make_gene_pairs(n_samples=100, n_genes=500, n_pairs=1)
+        >>> genes = make_gene_pairs(n_genes=500, n_pairs=1, shift=0.6)
         >>> first, second, score = top_pairs(genes.X, genes.y, 10)[0]
         >>> {first, second} == set(genes.pairs[0])
         True
