@@ -76,17 +76,16 @@ def test_titanic_on_the_eight_columns_of_highest_information(titanic):
 
 @pytest.mark.parametrize("k", range(1, 9))
 def test_titanic_through_ocean(k, titanic, ocean, chip):
-    from hybrid import KerberosSampler
-
     value, columns = TITANIC[k - 1]
-    hasty = {"qpu_sampler": chip(4), "max_iter": 2, "tabu_timeout": 50, "qpu_reads": 10}
-    for sampler, options in [(ocean.ExactSolver(), None), (KerberosSampler(), hasty)]:
-        selector = MIQUBO(k, sampler=sampler, sampler_options=options, **PUBLISHED).fit(*titanic)
-        assert names(selector) == columns
-        assert selector.proven_
-        assert selector.sampling_.own_best.value == pytest.approx(value, abs=1e-6)
-    assert len(selector.sampling_.chain_lengths) == 14
-    assert any("14 chains" in note for note in selector.notes_)
+    exact = MIQUBO(k, sampler=ocean.ExactSolver(), **PUBLISHED).fit(*titanic)
+    assert exact.sampling_.own_best.value == pytest.approx(value, abs=1e-6)
+    # Kerberos takes no seed and its tabu search runs by the clock, so it gets several reads.
+    options = {"qpu_sampler": chip(4), "num_reads": 6, "max_iter": 1, "tabu_timeout": 20}
+    kerberos = MIQUBO(k, sampler="kerberos", sampler_options=options, **PUBLISHED).fit(*titanic)
+    assert names(exact) == names(kerberos) == columns
+    assert kerberos.proven_
+    assert kerberos.sampling_.own_best.value == pytest.approx(value, abs=1e-6)
+    assert any("14 chains" in note for note in kerberos.notes_)
 
 
 def test_xor_pair_among_5000_noise_columns(rng):
@@ -147,6 +146,7 @@ def test_near_copies_make_up_the_number_but_constants_never_do(rng):
     with pytest.warns(UserWarning, match="3 usable columns"):
         selector = MIQUBO(4).fit(X, a + b)
     assert [sorted(found) for found in selector.path_[1:]] == [[0, 3], [0, 2, 3]]
+    assert not MIQUBO(2).fit(X[:, [0, 0, 0]], a).proven_
     with pytest.warns(UserWarning, match="0 usable columns"):
         assert not len(MIQUBO(1).fit(X[:, [1, 4]], a).selected_)
 
@@ -178,9 +178,10 @@ def test_the_sampler_is_called_once_and_shared_by_clones(drivers, ocean):
 
 
 def test_a_shortlist_can_be_cut_to_fit_a_sampler(drivers, ocean):
-    selector = MIQUBO(3, sampler="exact", shortlist=6).fit(*drivers)
-    assert selector.sampling_.reads == 2**6
-    assert set(pickle.loads(pickle.dumps(selector)).selected_) == {3, 7, 9}
+    selector = MIQUBO(3, sampler="mock-qpu", shortlist=6).fit(*drivers)
+    restored = pickle.loads(pickle.dumps(selector))
+    assert len(restored.sampling_.chain_lengths) == 6
+    assert set(restored.selected_) == {3, 7, 9}
 
 
 def test_a_quick_run_never_opens_the_sampler(drivers):

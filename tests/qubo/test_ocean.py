@@ -146,6 +146,13 @@ def test_a_problem_too_large_for_the_chip_goes_through_kerberos(chip, rng):
     assert best.proven
 
 
+def test_a_sampler_that_states_its_capacity_gets_no_more(ocean, rng):
+    sampler = ocean.TrackingComposite(ocean.RandomSampler())
+    sampler.largest_clique_size = 4
+    assert solve(rng.uniform(size=(7, 7)), 3, sampler=sampler).sampling.decomposed
+    assert max(len(call["bqm"].variables) for call in sampler.inputs) == 4
+
+
 def test_any_structured_sampler_is_embedded(ocean, rng):
     ring = [(i, (i + 1) % 6) for i in range(6)]
     sampler = ocean.StructureComposite(ocean.ExactSolver(), range(6), ring)

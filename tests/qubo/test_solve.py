@@ -50,12 +50,12 @@ def test_tabu_search_alone_finds_the_optimum_under_a_valid_bound(matrices, exhau
 
 def test_branch_and_bound_alone_finds_the_best_sets(exhaustive, rng, monkeypatch):
     monkeypatch.setattr("tamis.qubo.proof.SLICE", 100)  # so that it stops and resumes often
-    for k in (1, 2, 3, 5, 7):
+    for k in (1, 2, 3, 5, 7) * 4:
         Q = rng.integers(-9, 10, (14, 14))
         grid = Grid.of(Objective.of(Q, k))
-        podium, proof = Podium.empty(4, 14), Proof(grid, np.inf)
+        proof = Proof(grid, np.inf)
         assert np.ldexp(float(proof.bound), grid.exponent) >= exhaustive(Q, k)[0]
-        proof.pursue(podium, insist=True)
+        podium = proof.pursue(Podium.empty(4, 14), insist=True)
         assert proof.done
         assert np.ldexp(podium.values, grid.exponent).tolist() == exhaustive(Q, k)[:4]
 
@@ -104,6 +104,16 @@ def test_a_huge_negative_entry_forbids_a_pair_without_blurring_the_rest(rng, exh
     best = solve(Q, 4)
     assert best.proven
     assert best.value == pytest.approx(exhaustive(Q, 4)[0])
+
+
+def test_huge_entries_that_cannot_count_spoil_neither_answer_nor_claim(rng, exhaustive):
+    Q = rng.normal(size=(12, 12))
+    Q[0, 1] = 1e30
+    assert solve(Q, 1).indices.tolist() == [Q.diagonal().argmax()]
+    Q[0, 0] = -2e30
+    best, optimum = solve(Q, 4), exhaustive(Q, 4)[0]
+    assert best.bound >= optimum
+    assert not best.proven or best.value == pytest.approx(optimum)
 
 
 def test_sparse_and_nested_list_input():

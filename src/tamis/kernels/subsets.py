@@ -191,6 +191,8 @@ def branch_and_bound(
     halves: Ints,
     tree: Tree,
     depth: int,
+    lane: int,
+    lanes: int,
     floor: int,
     slack: int,
     budget: int,
@@ -201,13 +203,17 @@ def branch_and_bound(
 
     Each row of `partners` has the other items from the best pair down, and `halves` has half of
     those pairs. Returns the depth at which to go on after `budget` units of work; −1 when done.
+
+    Lanes share the work by the first two items chosen. So that all of them meet the same such
+    pairs, the top two levels ignore the list, which differs from lane to lane.
     """
     k = len(tree.chosen)
     live, leaders = np.zeros(len(pairs), np.int64), np.zeros(k, np.int64)
     while depth >= 0 and budget > 0:
         places = k - depth
         budget -= 4 * tree.counts[depth] + 32
-        _narrow(tree, depth, places, max(floor, values[-1]) + slack - tree.totals[depth], leaders)
+        bar = floor if depth < 2 else max(floor, values[-1])
+        _narrow(tree, depth, places, bar + slack - tree.totals[depth], leaders)
         last = tree.counts[depth] - 1
         if last < 0:
             depth -= 1
@@ -218,8 +224,11 @@ def branch_and_bound(
             tree.counts[depth] = last
             tree.dropped[depth] += 1
             total = tree.totals[depth] + tree.gains[depth, last]
+            if depth == 1 and (tree.chosen[0] + tree.chosen[1]) % lanes != lane:
+                continue
             if places == 1:
-                _record(sets, values, tree.chosen, total)
+                if total > values[-1]:
+                    _record(sets, values, tree.chosen, total)
                 continue
             joining = pairs[tree.chosen[depth]]
             for slot in range(last):

@@ -27,6 +27,8 @@ class Grid:
     @classmethod
     def of(cls, objective: Objective) -> "Grid":
         linear, pairs, k = objective.linear, objective.pairs, objective.places
+        if k == 1:
+            pairs = np.zeros_like(pairs)  # They play no part, so should not set the scale.
         largest = max(np.abs(linear).max(), pairs.max(), -pairs.min())
         exponent = int(np.frexp(largest)[1]) - min(58 - 2 * (k + 1).bit_length(), 52)
 
@@ -35,10 +37,11 @@ class Grid:
             np.rint(np.ldexp(weights, -exponent - 1), out=whole, casting="unsafe")
             return np.left_shift(whole, 1, out=whole)
 
-        linear_, pairs_ = rounded(linear), rounded(pairs)
+        alone, together = rounded(linear), rounded(pairs)
         if 2 * k <= len(linear):
-            return cls(linear_, pairs_, k, exponent, False)
-        return cls(-linear_ - pairs_.sum(axis=1), pairs_, len(linear) - k, exponent, True)
+            return cls(alone, together, k, exponent, inverted=False)
+        losses = alone + together.sum(axis=1)  # A pair of two absent items is lost only once.
+        return cls(-losses, together, len(linear) - k, exponent, inverted=True)
 
     @property
     def slack(self) -> int:

@@ -1,7 +1,7 @@
 """Search and proof on this machine."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,19 +42,19 @@ def solve_locally(objective: Objective, plan: Plan) -> Solution:
         start = np.flatnonzero(np.isin(objective.free, plan.start) != grid.inverted)
     podium = search.brief(min(plan.n_best, math.comb(n_free, grid.k)), proof.promising, start)
     if plan.prove is not False:
-        proof.glance(podium)
+        podium = proof.glance(podium)
     if not proof.done:
         podium = search.thorough(podium, proof.promising, plan.effort)
         if plan.prove is not False:
-            proof.pursue(podium, insist=bool(plan.prove))
+            podium = proof.pursue(podium, insist=bool(plan.prove))
 
     best, *rest = _subsets(objective, grid, podium)
     gap = max(proof.bound - int(podium.values[0]), 0)
     rounding = math.ldexp(2 * grid.slack, grid.exponent)
-    terms = np.abs(objective.matrix[np.ix_(best.indices, best.indices)]).sum()
-    if rounding > PRECISION * terms and (tamed := _tamed(objective, [best, *rest][-1].value)):
-        return solve_locally(tamed, plan)
-    proven = proof.done or (gap == 0 and len(podium.values) == 1)
+    coarse = rounding > PRECISION * _magnitude(objective, best.indices)
+    if coarse and (tamed := _tamed(objective, [best, *rest][-1].value)):
+        return solve_locally(tamed, replace(plan, start=best.indices))
+    proven = not coarse and (proof.done or (gap == 0 and len(podium.values) == 1))
     bound = best.value if proven else best.value + math.ldexp(gap, grid.exponent) + rounding
     return Solution(best.indices, best.value, bound, proven, tuple(rest))
 
@@ -68,14 +68,22 @@ def _subsets(objective: Objective, grid: Grid, podium: Podium) -> list[Subset]:
     return [Subset(items, objective.value(items)) for items in sets]
 
 
-def _tamed(objective: Objective, reached: float) -> Objective | None:
-    """The same problem without the huge negative entries that made the grid too coarse, if any.
+def _magnitude(objective: Objective, items: Ints) -> float:
+    """The size of a set's terms; if they are all zero, that of the least entry which is not."""
+    matrix = objective.matrix
+    terms = np.abs(matrix[np.ix_(items, items)]).sum()
+    return float(terms or np.abs(matrix).min(where=matrix != 0, initial=np.inf))
 
-    Such entries are a usual way to forbid a pair. They rise to a level at which every set that
+
+def _tamed(objective: Objective, reached: float) -> Objective | None:
+    """The same problem without the huge negative weights that made the grid too coarse, if any.
+
+    Such weights are a usual way to forbid a pair. They rise to a level at which every set that
     has one is still worth less than `reached`.
     """
-    matrix, k = objective.matrix, objective.places + len(objective.forced)
-    level = -2 * (abs(reached) + k * k * max(matrix.max(), 0))
-    if not matrix.min() < 2 * level < 0:
+    linear, pairs = objective.linear, objective.pairs
+    most = objective.places**2 * max(linear.max(), pairs.max())
+    level = -2 * (abs(reached - objective.value(objective.forced)) + most)
+    if not min(linear.min(), pairs.min()) < 2 * level < 0:
         return None
-    return Objective.of(np.maximum(matrix, level), k, objective.forced)
+    return replace(objective, linear=np.maximum(linear, level), pairs=np.maximum(pairs, level))

@@ -40,10 +40,8 @@ def draw(sampler: Any, model: Any, options: Mapping[str, Any], seed: int) -> Dra
         raise
     except Exception as error:  # Samplers are other people's code, with errors of every kind.
         remedy = "Check the sampler and its options, or use the solver 'local'."
-        if "embed" in str(error):
-            remedy = (
-                "Pass the chip itself as the sampler, and Tamis will embed or split the problem."
-            )
+        if "embed" in str(error) or "structure" in str(error):
+            remedy = "Pass the chip itself, and Tamis will embed or split the problem."
         raise TamisError(
             f"{type(sampler).__name__} failed on {len(model.variables):,} variables: "
             f"{error}. {remedy}"
@@ -54,7 +52,9 @@ def draw(sampler: Any, model: Any, options: Mapping[str, Any], seed: int) -> Dra
 def chain_report(embedded: list[Any]) -> tuple[tuple[int, ...], float | None]:
     """The chain lengths of the largest embedding, and the share of chains that broke."""
     contexts = [samples.info.get("embedding_context", {}) for samples in embedded]
-    chains = max((context.get("embedding", {}) for context in contexts), key=len, default={})
+    chains: Mapping[Any, Any] = max(
+        (context.get("embedding", {}) for context in contexts), key=len, default={}
+    )
     records = [s.record for s in embedded if "chain_break_fraction" in s.record.dtype.names]
     reads = sum(record.num_occurrences.sum() for record in records)
     broken = sum(np.dot(record.chain_break_fraction, record.num_occurrences) for record in records)
@@ -74,24 +74,22 @@ def _route(sampler: Any, model: Any, options: dict[str, Any], seed: int) -> Draw
         # Left to itself, Kerberos would open a cloud sampler.
         chip = options.pop("qpu_sampler", None)
         chip = chip or require("dwave.samplers", "dwave").SimulatedAnnealingSampler()
-        return _decompose(sampler, _dense(chip, seed), model, options, seed)
+        return _decompose(sampler, _dense(chip, seed), model, options)
 
     dense = _dense(sampler, seed)
     if _capacity(dense, size) < size:
         reads = options.pop("num_reads", READS)
         kerberos = require("hybrid", "dwave").KerberosSampler()
-        return _decompose(kerberos, dense, model, {"qpu_reads": reads, "qpu_params": options}, seed)
+        return _decompose(kerberos, dense, model, {"qpu_reads": reads, "qpu_params": options})
     defaults = {"num_reads": READS, "seed": seed, "return_embedding": True}
     known = {name: defaults[name] for name in defaults if name in getattr(dense, "parameters", {})}
     samples = dense.sample(model, **known | options)
     return Draw(samples, [samples])
 
 
-def _decompose(kerberos: Any, dense: Any, bqm: Any, options: dict[str, Any], seed: int) -> Draw:
+def _decompose(kerberos: Any, dense: Any, bqm: Any, options: dict[str, Any]) -> Draw:
     size = len(bqm.variables)
     part = _capacity(dense, min(options.pop("max_subproblem_size", LARGEST_PART), size))
-    start = dict(enumerate(np.random.default_rng(seed).integers(2, size=size).tolist()))
-    options = {"init_sample": lambda: start, **options}
     samples = kerberos.sample(bqm, qpu_sampler=dense, max_subproblem_size=part, **options)
     return Draw(samples, getattr(dense, "results", []), decomposed=True)
 
@@ -100,7 +98,10 @@ def _dense(sampler: Any, seed: int) -> Any:
     """The sampler, behind a clique embedding if its qubits are not all coupled."""
     if not isinstance(sampler, require("dimod", "dwave").Structured):
         return sampler
-    return require("tamis.qubo.embedding", "dwave").CliqueSampler(sampler, seed)
+    require("dwave.system", "dwave")
+    from tamis.qubo.embedding import CliqueSampler
+
+    return CliqueSampler(sampler, seed)
 
 
 def _capacity(dense: Any, most: int) -> int:

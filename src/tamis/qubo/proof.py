@@ -1,19 +1,21 @@
 """Upper bounds, and branch and bound to close the gap to the best set found."""
 
 import time
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from tamis.arrays import Ints
 from tamis.kernels.subsets import LOWEST, STALE, Tree, branch_and_bound
 from tamis.qubo.grid import Grid, Podium
+from tamis.scan import parallel
 
 # Work is counted in matrix entries read, not in seconds, so that results repeat on any machine.
 SLICE = 2_000_000  # a few milliseconds
 # Each rung rules out the sets that beat the best by this share of the first gap, within so many
 # slices. One that fails shows early that the proof is not cheap; one that holds lowers the bound.
-LADDER = ((0.5, 3), (0.25, 25), (0.125, 130), (0.0, 1500))
+LADDER = ((0.5, 4), (0.25, 32), (0.125, 160), (0.0, 1600))
+LANES = 4  # parts of the tree that run side by side; fixed, so that threads change no result
 MOST_ITEMS = 2500  # for a proof that nobody asked for: sorting more is not cheap
 
 
@@ -23,6 +25,7 @@ class Proof:
     Attributes:
         hopes: Each item's linear weight plus half of its k − 1 best pairs. A set is worth no more
             than the hopes of its members.
+        promising: The items by falling hope.
         bound: No set is worth more.
         done: Whether the podium is known to hold the best sets.
     """
@@ -34,37 +37,46 @@ class Proof:
         self.bound = int(self.hopes[self.promising[: grid.k]].sum())
         self.done = False
 
-    def glance(self, podium: Podium) -> None:
-        """Finish the proof if that takes next to no time. The podium is updated in place."""
+    def glance(self, podium: Podium) -> Podium:
+        """Finish the proof if that takes next to no time. Returns the podium, perhaps improved."""
+        self._podium = podium
         if len(self.hopes) <= MOST_ITEMS or self.bound <= podium.values[-1]:
-            self._rule_out(podium, LOWEST, 1)
+            self._rule_out(LOWEST, slices=1, lanes=1)
+        return self._podium
 
-    def pursue(self, podium: Podium, insist: bool) -> None:
+    def pursue(self, podium: Podium, insist: bool) -> Podium:
         """Climb the ladder: to the end or the deadline if `insist`, else while that is cheap."""
-        if len(self.hopes) > MOST_ITEMS and not insist:
-            return
-        best = int(podium.values[0])
+        self._podium, best = podium, int(podium.values[0])
         gap = self.bound - best
-        for share, slices in LADDER:
+        for share, slices in LADDER if insist or len(self.hopes) <= MOST_ITEMS else ():
             floor = best + int(share * gap) if share else LOWEST
-            if self.done or not self._rule_out(podium, floor, np.inf if insist else slices):
-                return
+            if self.done or not self._rule_out(floor, np.inf if insist else slices, LANES):
+                break
+        return self._podium
 
-    def _rule_out(self, podium: Podium, floor: int, slices: float) -> bool:
+    def _rule_out(self, floor: int, slices: float, lanes: int) -> bool:
         """Search every set worth more than `floor`. Returns whether there was time for all."""
-        grid, depth = self._grid, 0
-        if self.bound > podium.values[-1] + grid.slack:
-            tree = self._root()
-            while depth >= 0:
-                if slices <= 0 or time.monotonic() > self._deadline:
-                    return False
-                limits = depth, floor, grid.slack, SLICE
-                depth = branch_and_bound(
-                    grid.pairs, *self._sorted_pairs, tree, *limits, podium.sets, podium.values
-                )
-                slices -= 1
-        self.bound = min(self.bound, max(floor, int(podium.values[0])))
-        self.done = bool(floor <= podium.values[-1])
+        grid = self._grid
+        floor = max(floor, int(self._podium.values[-1]))
+        depths = dict.fromkeys(range(lanes), 0) if self.bound > floor + grid.slack else {}
+        trees = [self._root() for _ in depths]
+
+        def advance(lane: int, sorted_pairs: tuple[Ints, Ints]) -> Podium:
+            found = self._podium.joined()
+            state = trees[lane], depths[lane], lane, lanes, floor, grid.slack, SLICE
+            depths[lane] = branch_and_bound(
+                grid.pairs, *sorted_pairs, *state, found.sets, found.values
+            )
+            return found
+
+        while busy := [lane for lane, depth in depths.items() if depth >= 0]:
+            if slices <= 0 or time.monotonic() > self._deadline:
+                return False
+            work = partial(advance, sorted_pairs=self._sorted_pairs)
+            self._podium = self._podium.joined(*parallel(work, busy))
+            slices -= len(busy)
+        self.bound = min(self.bound, max(floor, int(self._podium.values[0])))
+        self.done = bool(floor <= self._podium.values[-1])
         return True
 
     def _root(self) -> Tree:

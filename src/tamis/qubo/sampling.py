@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tamis.arrays import Bools
+from tamis.arrays import Bools, Floats
 from tamis.errors import TamisError
 from tamis.qubo.grid import Grid
 from tamis.qubo.local import PRECISION, Plan
@@ -36,13 +36,8 @@ def solve_by_sampling(
 
     flags = samples.record.sample[:, np.argsort(list(samples.variables))] > 0
     right = flags.sum(axis=1) == objective.places
-    values = np.empty(len(flags))
-    for first in range(0, len(flags), BATCH):
-        batch = flags[first : first + BATCH]
-        repair(objective, batch)
-        values[first : first + BATCH] = (
-            (objective.linear + batch @ objective.pairs / 2) * batch
-        ).sum(1)
+    batches = np.split(flags, range(BATCH, len(flags), BATCH))
+    values = np.concatenate([repair(objective, batch) for batch in batches])
     order = np.argsort(-values, kind="stable")
 
     def subset(choice: Bools) -> Subset:
@@ -51,6 +46,8 @@ def solve_by_sampling(
 
     grid = Grid.of(objective)
     winner = polished(grid, flags[order[0]] != grid.inverted) != grid.inverted
+    if subset(winner).value < subset(flags[order[0]]).value:  # The grid was too coarse.
+        winner = flags[order[0]]
     distinct = {winner.tobytes(): subset(winner)}
     for row in order:
         if len(distinct) == plan.n_best:
@@ -70,7 +67,8 @@ def solve_by_sampling(
         decomposed=decomposed,
         chain_lengths=chain_lengths,
         chain_breaks=chain_breaks,
-        info=dict(samples.info),
+        # Ocean's embedding does not survive pickling, and a fitted selector must.
+        info={key: entry for key, entry in samples.info.items() if key != "embedding_context"},
     )
     found = [entry.value for entry in (best, *rest)]
     optimal = [local.value, *(entry.value for entry in local.alternatives)]
@@ -79,8 +77,11 @@ def solve_by_sampling(
     return Solution(best.indices, best.value, bound, proven, tuple(rest), sampling)
 
 
-def repair(objective: Objective, flags: Bools) -> None:
-    """Bring each row to the right count, in place: drop its weakest item or add the best one."""
+def repair(objective: Objective, flags: Bools) -> Floats:
+    """Bring each row to the right count, in place: drop its weakest item or add the best one.
+
+    Returns what each row then adds to the forced items.
+    """
     excess = flags.sum(axis=1) - objective.places
     gains = objective.linear + flags @ objective.pairs
     while len(rows := np.flatnonzero(excess)):
@@ -90,3 +91,4 @@ def repair(objective: Objective, flags: Bools) -> None:
         flags[rows, items] ^= True
         gains[rows] += step * objective.pairs[items]
         excess[rows] += step[:, 0]
+    return ((objective.linear + gains) * flags).sum(axis=1) / 2
