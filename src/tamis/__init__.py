@@ -1,1 +1,43 @@
-"""Tamis finds the few columns that matter among thousands, and tests them on unseen rows."""
+"""Tamis finds the few columns that matter among thousands, and tests them on unseen rows.
+
+Names load on first use, so that `import tamis` waits for neither Numba nor scikit-learn.
+"""
+
+import importlib
+from typing import Any
+
+_HOMES = {
+    "select": "workflow.select",
+    "compare": "workflow.compare",
+    "read": "io.files",
+    "load": "results.saved",
+    "Selection": "results.selection",
+    "Selections": "results.overviews",
+    "Comparison": "results.overviews",
+    "TamisError": "errors",
+    "Auto": "estimators.auto",
+    "KBest": "estimators.kbest",
+    "Forward": "estimators.forward",
+    "MRMR": "estimators.information",
+    "JMI": "estimators.information",
+    "CMIM": "estimators.information",
+    "MIQUBO": "estimators.miqubo",
+    "DNetPRO": "estimators.dnetpro",
+    "KernelAlignment": "estimators.alignment",
+}
+_MODULES = ("datasets", "info", "network", "plots", "quantum", "qubo", "scores")
+
+__all__ = [*_HOMES, *_MODULES]
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"tamis.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return importlib.import_module(f"tamis.{name}")
+    raise AttributeError(f"module 'tamis' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,1 +1,56 @@
-"""The command line. It renders results and computes nothing."""
+"""The command line. It renders results and computes nothing.
+
+Commands import the library when they run, so that `--help` answers at once.
+"""
+
+import os
+import signal
+import sys
+
+from cyclopts import App, CycloptsError, Parameter
+
+import tamis
+from tamis.cli import inspect, network, saved, select
+from tamis.cli.output import complain
+from tamis.errors import TamisError
+
+app = App(
+    name="tamis",
+    help="Find the few columns that matter, and see whether they hold up on unseen rows.",
+    version=tamis.__version__,
+    help_format="plaintext",
+    default_parameter=Parameter(negative=(), show_default=False),
+)
+COMMANDS = [
+    select.select,
+    select.compare,
+    select.demo,
+    inspect.inspect,
+    saved.apply,
+    saved.report,
+    network.network,
+]
+for place, command in enumerate(COMMANDS):
+    app.command(command, sort_key=place)
+
+
+def run(arguments: list[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        app(arguments, exit_on_error=False, print_error=False, result_action="return_value")
+    except (TamisError, CycloptsError) as error:
+        complain(str(error))
+        return 2
+    except MemoryError:
+        complain("Out of memory. Give a smaller --memory, or fewer columns with --only.")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so clean-up runs
+    sys.exit(run())

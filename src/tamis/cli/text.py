@@ -1,9 +1,5 @@
-"""Users' text on a terminal."""
+"""Moved."""
 
-from rich.text import Text
+from tamis.report.text import plain
 
-
-def plain(text: object, style: str = "") -> Text:
-    """Text that stays text: no markup is read, and control characters are spelled out."""
-    shown = (c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))
-    return Text("".join(shown), style)
+__all__ = ["plain"]

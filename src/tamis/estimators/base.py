@@ -9,20 +9,19 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, _safe_indexing, check_random_state
+from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from tamis.arrays import Bools
+from tamis.arrays import Bools, Ints
 from tamis.errors import counted
 from tamis.judging import choose_metric
 from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.posing import check_k, pose
 from tamis.methods.problem import Problem
 from tamis.scan import using
-from tamis.table import as_table, as_target
-from tamis.table.convert import is_frame, is_sparse
+from tamis.table import Table, Task, as_table, as_target
+from tamis.table.convert import is_frame, is_sparse, take_columns
 from tamis.table.names import match_columns
-from tamis.verdict.plan import plan
 from tamis.verdict.procedure import Procedure
 from tamis.verdict.trials import Trials
 
@@ -79,33 +78,42 @@ class Selector(SelectorMixin, BaseEstimator):
         table = as_table(X)
         target = as_target(y, self.task, like=X)
         self._remember_columns(X, table.n_columns)
-        keep = match_columns(table, self.keep)
-        pool = match_columns(table, self.only) if self.only is not None else range(table.n_columns)
-        banned = match_columns(table, self.exclude)
-        columns = np.union1d(np.setdiff1d(pool, banned), keep).astype(np.int64)
+        columns, keep = self._candidates(table)
         with using(n_jobs=self.n_jobs):
             problem = pose(
                 table.keep(columns),
                 target,
                 self.k,
-                keep=tuple(np.searchsorted(columns, keep).tolist()),
+                keep=keep,
                 distinct=self.distinct,
                 correction=self.correction,
                 random_state=self._seed(),
                 groups=None if groups is None else as_target(groups, "classification", X).values,
             )
             path = method(problem)
-            picks = self._cut(problem, path)
+            return self._adopt(path, self._cut(problem, path), columns, target.task)
+
+    def _candidates(self, table: Table) -> tuple[Ints, tuple[int, ...]]:
+        """The columns to choose from, and the places among them of those to keep."""
+        keep = match_columns(table, self.keep)
+        allowed = np.full(table.n_columns, self.only is None)
+        allowed[match_columns(table, self.only)] = True
+        allowed[match_columns(table, self.exclude)] = False
+        allowed[keep] = True
+        columns = np.flatnonzero(allowed)
+        return columns, tuple(columns.searchsorted(keep).tolist())
+
+    def _adopt(self, path: SelectionPath, picks: Sequence[Pick], columns: Ints, task: Task) -> Self:
+        """Set the fitted attributes."""
         self.selected_ = columns[[pick.column for pick in picks]]
         self.gains_ = np.array([pick.score for pick in picks])
         self._path, self._columns = path.sets, columns
-        self.task_, self.notes_ = target.task, list(path.notes)
+        self.task_, self.notes_ = task, list(path.notes)
         vars(self).update({f"{name}_": value for name, value in path.details.items()})
-        if self.k is not None and len(picks) < self.k:
-            self.notes_.append(
-                f"k is {self.k}, but the table has {counted(len(picks), 'usable column')}."
-            )
-            warnings.warn(self.notes_[-1], stacklevel=3)
+        if self.k is not None and len(path.sets) < self.k:
+            usable = counted(len(path.sets), "usable column")
+            self.notes_.append(f"k is {self.k}, but the table has {usable}.")
+            warnings.warn(self.notes_[-1], stacklevel=4)
         return self
 
     def _cut(self, problem: Problem, path: SelectionPath) -> Sequence[Pick]:
@@ -113,7 +121,7 @@ class Selector(SelectorMixin, BaseEstimator):
             return path.at(max(size, len(problem.keep)))
         metric = choose_metric(problem.target.task)
         procedure = Procedure(Trials(problem), self._rehearsal(), None, metric)
-        return procedure.decide(plan(problem)[0], path).picks
+        return procedure.decide(procedure.trials.whole, path).picks
 
     @property
     def path_(self) -> list[Any]:
@@ -124,9 +132,9 @@ class Selector(SelectorMixin, BaseEstimator):
         check_is_fitted(self)
         if not is_frame(X):
             as_table(X)  # for its errors
-            X = X.tocsr() if is_sparse(X) else np.asarray(X)
+            X = X if is_sparse(X) else np.asarray(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        return _safe_indexing(X, np.sort(self.selected_), axis=1)
+        return take_columns(X, sorted(self.selected_.tolist()))
 
     def _remember_columns(self, X: Any, n_columns: int) -> None:
         validate_data(self, X, skip_check_array=True)

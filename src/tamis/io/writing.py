@@ -67,10 +67,10 @@ def write_table(frame: pl.DataFrame, path: Location, inputs: Iterable[Location] 
         elif ending == ".arrow":
             frame.write_ipc(temporary)
         else:
-            _inert(frame).write_csv(temporary, separator="\t" if ending == ".tsv" else ",")
+            inert(frame).write_csv(temporary, separator="\t" if ending == ".tsv" else ",")
 
 
-def _inert(frame: pl.DataFrame) -> pl.DataFrame:
+def inert(frame: pl.DataFrame) -> pl.DataFrame:
     """With an apostrophe before any name or text that a spreadsheet would take for a formula."""
 
     def quoted(text: pl.Series) -> pl.Series:

@@ -38,7 +38,7 @@ def forest(
     amounts = weights if many else weights * (target.values - centre) / scale
     tries = tries or min(2 + n_inputs // 2, 8)
     size = min(n_rows, ROWS_A_TREE)
-    smallest = max(4, round(size**0.5 / 3))
+    smallest = max(4, round(size**0.5 / (1.5 if len(target.classes) == 2 else 3)))
 
     rng = np.random.default_rng(seed)
     draws = rng.integers(2**31, size=4096 + 4 * tries * n_trees + size)

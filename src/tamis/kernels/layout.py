@@ -23,10 +23,10 @@ def flatten(values: Array) -> tuple[Array, int, int]:
 @kernel
 def copy_lines(flat: Array, row_step: int, column_step: int, rows: Ints, out: Array) -> None:
     """Set `out[j, i]` to row `rows[i]` of column j, a cache-sized strip of rows at a time."""
-    strip = 32 if row_step > column_step else len(rows)
+    strip = 256 if row_step > column_step else len(rows)
     for start in range(0, len(rows), max(strip, 1)):
-        some = rows[start : start + strip]
+        stop = min(start + strip, len(rows))
         for j in range(out.shape[0]):
-            column, line = flat[j * column_step :], out[j, start:]
-            for i in range(len(some)):
-                line[i] = column[np.uint64(some[i] * row_step)]
+            # Unsigned indices skip the check for negative ones.
+            for i in range(np.uint64(start), np.uint64(stop)):
+                out[j, i] = flat[np.uint64(rows[i] * row_step + j * column_step)]

@@ -6,11 +6,11 @@ import numpy as np
 
 from tamis.arrays import Floats
 from tamis.methods.problem import Problem
-from tamis.table.encoding import encode_categories, mid_ranks
+from tamis.table.encoding import encode_categories, mid_ranks, unit_line
 
 SIMILAR = 0.9  # rank correlation
 CONTRAST = 4.0  # t value
-SAMPLE = 2048  # rows: enough to know a correlation near 0.9 within 0.01
+SAMPLE = 1024  # rows: enough to know a correlation near 0.9 within 0.01
 
 
 class NearCopies:
@@ -58,7 +58,7 @@ class NearCopies:
             lines, categorical = self._table.gather(new).T, self._table.categorical[new]
             lines, _ = encode_categories(lines, categorical, self._outputs)
             for column, line in zip(new, lines, strict=True):
-                self._profiles[column] = _unit(mid_ranks(line)), _unit(line)
+                self._profiles[column] = unit_line(mid_ranks(line)), unit_line(line)
 
     def _contrast(self, first: Floats, second: Floats) -> bool:
         """Whether a regression on both unit lines gives them clearly opposite weights."""
@@ -97,10 +97,3 @@ def without_copies(problem: Problem, ranking: Iterable[int], count: int) -> list
         else:
             passed.append(column)
     return [*chosen, *passed][:count]
-
-
-def _unit(line: Floats) -> Floats:
-    """Centred and of length 1, with gaps at 0."""
-    known = ~np.isnan(line)
-    centred = np.where(known, line - (line[known].mean() if known.any() else 0), 0)
-    return centred / (np.linalg.norm(centred) or 1)

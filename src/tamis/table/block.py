@@ -1,6 +1,6 @@
 """A few whole columns of a table: the unit of work."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -50,11 +50,19 @@ class Block:
             if dense.strides[0] <= dense.strides[1] or dense.size < 2**16:
                 return np.ascontiguousarray(dense[rows].T, dtype)
             rows = np.arange(*rows.indices(len(dense)))
-        elif dense.size < 2**16:  # Too small to be worth compiling a kernel for.
+        elif len(rows) * dense.shape[1] < 2**16:  # Too small to be worth compiling a kernel for.
             return np.ascontiguousarray(dense[rows].T, dtype)
         lines = np.empty((dense.shape[1], len(rows)), dtype)
         copy_lines(*flatten(dense), rows, lines)
         return lines
+
+    def take(self, rows: Ints) -> "Block":
+        """Some of its rows, given by position."""
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def keep(self, columns: Ints) -> "Block":
+        """Some of its columns, given by position in the block."""
+        return replace(self, stored=self.stored[:, columns], categorical=self.categorical[columns])
 
     def _dense(self) -> tuple[Any, slice | Ints]:
         dense = self.stored.toarray() if self.sparse else self.stored

@@ -1,7 +1,6 @@
 """From whatever the user holds to a `Table`. Types and category codes are settled here, once."""
 
 import sys
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,30 +10,33 @@ from tamis.table.sources import MatrixSource
 from tamis.table.table import Table
 
 
-def as_table(data: Any, categorical: Collection[str] = (), numeric: Collection[str] = ()) -> Table:
-    """Borrow an array, a sparse matrix, or a pandas, Polars or Arrow table.
-
-    Args:
-        data: Rows × columns.
-        categorical: Columns to take as categories, whatever they hold.
-        numeric: Text columns to take as numbers, with any other text as gaps.
-    """
+def as_table(data: Any) -> Table:
+    """Borrow an array, a sparse matrix, or a pandas, Polars or Arrow table of rows × columns."""
     if isinstance(data, Table):
         return data
-    if is_frame(data):
-        from tamis.table.frames import frame_table  # Arrays should not wait for Polars to load.
+    if not is_frame(data):
+        data = _as_matrix(data)
+        if data.dtype.kind in "biuf":
+            return Table.over(MatrixSource(data))
+    from tamis.table.frames import frame_table  # Arrays should not wait for Polars to load.
 
-        return frame_table(data, categorical, numeric)
-    matrix = _as_matrix(data)
-    if matrix.dtype.kind in "biuf" and not categorical:
-        return Table.over(MatrixSource(matrix))
-    from tamis.table.frames import mixed_array_table
+    return frame_table(data)
 
-    return mixed_array_table(matrix, categorical, numeric)
+
+def take_columns(data: Any, positions: list[int]) -> Any:
+    """Some columns of the user's data, in its own kind of table, with their types and gaps."""
+    if hasattr(data, "iloc"):
+        return data.iloc[:, positions]
+    if not is_frame(data):
+        return (data.tocsr() if is_sparse(data) else np.asarray(data))[:, positions]
+    if hasattr(data, "column_names"):
+        return data.select(positions)
+    names = data.collect_schema().names()
+    return data.lazy().collect()[[names[position] for position in positions]]
 
 
 def is_frame(data: Any) -> bool:
-    return hasattr(data, "columns") and not isinstance(data, Table)
+    return hasattr(type(data), "columns") and not isinstance(data, Table)
 
 
 def is_sparse(data: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Other numbers for a column: level means for a category, and ranks."""
+"""Other numbers for a column: level means for a category, ranks, and unit length."""
 
 from dataclasses import dataclass
 
@@ -81,6 +81,13 @@ def mid_ranks(line: Floats) -> Floats:
     ranks = np.empty(len(line))
     ranks[order] = np.repeat((edges[:-1] + edges[1:] + 1) / 2, edges[1:] - edges[:-1])
     return np.where(np.isnan(line), np.nan, ranks)
+
+
+def unit_line(line: Floats) -> Floats:
+    """Centred and of length 1, with gaps at 0."""
+    known = ~np.isnan(line)
+    centred = np.where(known, line - (line[known].mean() if known.any() else 0), 0)
+    return centred / (np.linalg.norm(centred) or 1)
 
 
 def _slots(codes: Floats) -> Ints:

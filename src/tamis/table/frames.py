@@ -1,15 +1,14 @@
 """Tables over data frames. Numbers stay where they are; only other columns are recoded."""
 
-from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from tamis.errors import TamisError, unknown
+from tamis.errors import TamisError
 from tamis.io.text import settle_text
 from tamis.table.sources import ColumnSource, MatrixSource, float_type
-from tamis.table.table import Kind, Table
+from tamis.table.table import Kind, Table, refuse_repeats
 
 # Below this many cells, one copy costs less than fetching each column on every pass.
 SMALL = 2**22
@@ -18,31 +17,48 @@ _SINGLE = {pl.Float32, pl.Int8, pl.Int16, pl.UInt8, pl.UInt16}
 _DOUBLE = {pl.Float64, pl.Int32, pl.Int64, pl.UInt32, pl.UInt64}
 
 
-def frame_table(frame: Any, categorical: Collection[str], numeric: Collection[str]) -> Table:
-    """A table over a pandas, Polars or Arrow frame."""
-    if hasattr(frame, "iloc"):
-        names = [str(name) for name in frame.columns.tolist()]
-        if not categorical and (matrix := _pandas_matrix(frame)) is not None:
-            return Table.over(MatrixSource(matrix), names)
-        columns = [_from_pandas(column) for _, column in frame.items()]
-    elif isinstance(frame, pl.LazyFrame):
-        return frame_table(frame.collect(), categorical, numeric)
-    elif isinstance(frame, pl.DataFrame):
-        names, columns = frame.columns, frame.get_columns()
-    else:
-        names, columns = (
-            frame.column_names,
-            [pl.from_arrow(c, rechunk=False) for c in frame.columns],
-        )
-    return _table(names, columns, len(frame), categorical, numeric)
+def frame_table(frame: Any) -> Table:
+    """A table over a pandas, Polars or Arrow frame, or an array that holds text."""
+    if hasattr(frame, "iloc") and (matrix := _pandas_matrix(frame)) is not None:
+        return Table.over(MatrixSource(matrix), [str(name) for name in frame.columns.tolist()])
+    names, columns = _columns(frame)
+    kinds, single, levels = np.zeros(len(names), np.int8), np.zeros(len(names), bool), {}
+    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
+        dtype = column.dtype
+        if isinstance(dtype, np.dtype):
+            single[j] = float_type(dtype) == np.float32
+        elif type(dtype) in _SINGLE or type(dtype) in _DOUBLE:
+            single[j] = type(dtype) in _SINGLE
+        else:
+            columns[j], kinds[j], labels = recode(column.alias(name))
+            single[j] = columns[j].dtype == np.float32
+            if kinds[j] == Kind.CATEGORY:
+                levels[name] = labels
+    source = ColumnSource(columns, single, (len(columns[0]) if columns else 0, len(names)))
+    if source.shape[0] * len(names) > SMALL:
+        return Table.over(source, names, kinds, levels)
+    return Table.over(MatrixSource(source.read(np.arange(len(names)))), names, kinds, levels)
 
 
-def mixed_array_table(array: Any, categorical: Collection[str], numeric: Collection[str]) -> Table:
-    """A table over an array that holds text or other objects."""
-    if not isinstance(array, np.ndarray):
-        raise TamisError("A sparse matrix cannot hold categories. One-hot encode them first.")
-    names = [f"x{position}" for position in range(array.shape[1])]
-    return _table(names, [as_series(line) for line in array.T], len(array), categorical, numeric)
+def as_polars(data: Any) -> pl.DataFrame:
+    """Any frame or dense array as a Polars frame."""
+    names, columns = _columns(data)
+    refuse_repeats(sorted(names))
+    return pl.DataFrame(dict(zip(names, columns, strict=True)))
+
+
+def _columns(data: Any) -> tuple[list[str], list[Any]]:
+    """Names, and each column as a Polars series or a NumPy array of numbers."""
+    if hasattr(data, "iloc"):
+        return [str(name) for name in data.columns], [_from_pandas(c) for _, c in data.items()]
+    if isinstance(data, pl.LazyFrame):
+        data = data.collect()
+    if isinstance(data, pl.DataFrame):
+        return data.columns, data.get_columns()
+    if hasattr(data, "column_names"):
+        return data.column_names, [pl.from_arrow(c, rechunk=False) for c in data.columns]
+    lines = np.asarray(data).T
+    return [f"x{position}" for position in range(len(lines))], [as_series(c) for c in lines]
 
 
 def as_series(values: Any) -> pl.Series:
@@ -79,41 +95,14 @@ def _from_pandas(column: Any) -> Any:
         return pl.Series(column.to_numpy(np.float32, na_value=np.nan), nan_to_null=True) > 0
     if dtype.kind in "mM":
         return pl.Series(column.to_numpy(f"{dtype.kind}8[us]"))
-    text = as_series(column.to_numpy(object, na_value=None))
-    return text.cast(pl.Categorical) if dtype.name == "category" else text
+    if hasattr(dtype, "__from_arrow__") and getattr(dtype, "storage", "") == "pyarrow":
+        return pl.Series(column.array.__arrow_array__())
+    codes, labels = column.factorize()  # so that Python looks at each label once, not at each row
+    text = pl.Series([*map(str, labels), None], dtype=pl.String)
+    return (text.cast(pl.Categorical) if dtype.name == "category" else text).gather(codes)
 
 
-def _table(
-    names: Sequence[str],
-    columns: list[Any],
-    n_rows: int,
-    categorical: Collection[str],
-    numeric: Collection[str],
-) -> Table:
-    for name in {*categorical, *numeric}.difference(names):
-        raise unknown("column", name, names)
-    kinds, single, levels = np.zeros(len(names), np.int8), np.zeros(len(names), bool), {}
-    for j, (name, column) in enumerate(zip(names, columns, strict=True)):
-        dtype = column.dtype
-        if name not in categorical and isinstance(dtype, np.dtype):
-            single[j] = float_type(dtype) == np.float32
-        elif name not in categorical and (type(dtype) in _SINGLE or type(dtype) in _DOUBLE):
-            single[j] = type(dtype) in _SINGLE
-        else:
-            series = as_series(column).alias(name)
-            columns[j], kinds[j], labels = recode(series, name in categorical, name in numeric)
-            single[j] = columns[j].dtype == np.float32
-            if kinds[j] == Kind.CATEGORY:
-                levels[name] = labels
-    source = ColumnSource(columns, single, (n_rows, len(names)))
-    if n_rows * len(names) > SMALL:
-        return Table.over(source, names, kinds, levels)
-    return Table.over(MatrixSource(source.read(np.arange(len(names)))), names, kinds, levels)
-
-
-def recode(
-    series: pl.Series, categorical: bool = False, numeric: bool = False
-) -> tuple[Any, Kind, list[str]]:
+def recode(series: pl.Series, numeric: bool = False) -> tuple[Any, Kind, list[str]]:
     """Any column as floats, with its kind and, for a category, its labels in sorted order."""
     if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary):
         raise TamisError(
@@ -121,9 +110,9 @@ def recode(
         )
     if numeric and not series.dtype.is_numeric():
         series = series.cast(pl.String)
-    if series.dtype == pl.String and not categorical:
+    if series.dtype == pl.String:
         series = settle_text(series, numeric=numeric)
-    if categorical or series.dtype in (pl.String, pl.Categorical, pl.Enum):
+    if series.dtype in (pl.String, pl.Categorical, pl.Enum):
         return _codes(series)
     if series.dtype == pl.Boolean:
         return series.cast(pl.Float32).to_numpy(), Kind.BOOLEAN, []
@@ -133,10 +122,7 @@ def recode(
 
 
 def _codes(series: pl.Series) -> tuple[Any, Kind, list[str]]:
-    series = series.fill_nan(None) if series.dtype.is_float() else series
-    series = series if series.dtype.is_numeric() else series.cast(pl.String)
-    distinct = series.drop_nulls().unique().sort()
-    codes = distinct.search_sorted(series).to_numpy()
-    codes = codes.astype(np.float32 if len(distinct) < 2**24 else np.float64)
-    codes[series.is_null().to_numpy()] = np.nan
-    return codes, Kind.CATEGORY, distinct.cast(pl.String).to_list()
+    labels = series.drop_nulls().unique().cast(pl.String).sort()
+    codes = series.cast(pl.Enum(labels)).to_physical()
+    codes = codes.cast(pl.Float32 if len(labels) < 2**24 else pl.Float64)
+    return codes.to_numpy(), Kind.CATEGORY, labels.to_list()

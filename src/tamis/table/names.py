@@ -33,7 +33,7 @@ def _match(table: Table, entry: Any, files: bool = True) -> list[int]:
         return [int(entry)]
     if matched := fnmatch.filter(table.names, text):
         return [table.positions[name] for name in sorted(matched)]
-    if files and os.path.isfile(file := text.removeprefix("@")):  # noqa: PTH113 (any text is safe)
+    if files and os.path.isfile(file := text.removeprefix("@")):
         parts = Path(file).read_text("utf-8-sig", errors="replace").splitlines()
     elif "," in text:
         parts = text.split(",")

@@ -63,7 +63,7 @@ class Table:
             names = [f"x{position}" for position in range(len(columns))]
         else:
             order = sorted(range(len(names)), key=names.__getitem__)
-            _refuse_repeats([names[position] for position in order])
+            refuse_repeats([names[position] for position in order])
             precedence = np.argsort(order)
         kinds = np.full(len(columns), kinds, np.int8)
         return cls(source, np.array(names, object), kinds, levels or {}, precedence, columns)
@@ -132,7 +132,8 @@ class Table:
         return order[np.lexsort((self.precedence[order], tier))]
 
 
-def _refuse_repeats(names: Sequence[str]) -> None:
+def refuse_repeats(names: Sequence[str]) -> None:
+    """Check names that are in sorted order."""
     for name, following in pairwise(names):
         if name == following:
             raise TamisError(f"Two columns are named {name!r}. Rename or drop one of them.")

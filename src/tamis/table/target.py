@@ -67,7 +67,7 @@ def as_target(y: Any, task: Task | None = None, like: Any = None) -> Target:
     """
     if y is None:
         raise TamisError("Selection requires y to be passed, but the target y is None.")
-    y = _aligned(y, like)
+    y = aligned(y, like)
     name = getattr(y, "name", None)
     name = "y" if name in (None, "") else str(name)
     y = y if hasattr(y, "shape") or hasattr(y, "__arrow_c_stream__") else np.asarray(y)
@@ -99,7 +99,8 @@ def _length(data: Any) -> int:
     return data.shape[0] if hasattr(data, "shape") else len(np.asarray(data))
 
 
-def _aligned(y: Any, like: Any) -> Any:
+def aligned(y: Any, like: Any) -> Any:
+    """A pandas `y` in the row order of the pandas table `like`. Anything else is left alone."""
     if not (hasattr(y, "iloc") and hasattr(like, "iloc")) or y.index.equals(like.index):
         return y
     if len(y) != len(like) or not y.index.isin(like.index).all():

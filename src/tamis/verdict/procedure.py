@@ -49,8 +49,8 @@ class Procedure:
     def decide(self, fold: Fold, path: SelectionPath) -> Decision:
         """Cut a fold's path, from the evidence of its inner folds alone.
 
-        Unless the size is given, it is the least whose loss is within noise of the best, or 0
-        if even the best does not beat chance.
+        The model is the simplest that comes within noise of the best. Unless the size is given,
+        it is the least within noise of that model's best, or 0 if nothing beats chance.
         """
         size, least = self.k or path.size, len(self.trials.problem.keep)
         if size is not None or not fold.inner:
@@ -58,15 +58,15 @@ class Procedure:
             return Decision(picks, self._suiting(picks, fold.inner))
 
         self.prepare(fold.inner)
-        options = [(size, judge) for size in self._sizes(len(path.sets)) for judge in self.judges]
-        outcomes = [self.at(fold.inner, *option) for option in options]
-        if not options:
+        if not (sizes := self._sizes(len(path.sets))):
             return Decision((), NO_SKILL)
-        best, good_enough = self._compare(outcomes)
-        if not least and not self._beats_chance(outcomes[best], fold.inner):
+        curves = [[self.at(fold.inner, size, judge) for size in sizes] for judge in self.judges]
+        peaks = [self._compare(curve) for curve in curves]
+        bests = [curve[best] for curve, (best, _) in zip(curves, peaks, strict=True)]
+        best, model = self._compare(bests)
+        if not least and not self.beats_chance(bests[best], fold.inner):
             return Decision((), NO_SKILL)
-        size, judge = options[good_enough]
-        return Decision(path.at(size), judge)
+        return Decision(path.at(sizes[peaks[model][1]]), self.judges[model])
 
     def prepare(self, folds: Sequence[Fold]) -> None:
         """Do the work of sizing by these folds on all threads."""
@@ -85,7 +85,7 @@ class Procedure:
 
     def at(self, folds: Sequence[Fold], size: int, judge: Judge) -> Pooled:
         """The predictions from each fold's own set of this size."""
-        return self.trials.pooled(folds, lambda fold: (self.path(fold).at(size), judge))
+        return self.trials.pooled({fold: (self.path(fold).at(size), judge) for fold in folds})
 
     def _sizes(self, most: int) -> list[int]:
         return ladder(max(len(self.trials.problem.keep), 1), most)
@@ -96,7 +96,8 @@ class Procedure:
         if not folds or len(self.judges) == 1:
             return self.judges[0]
         folds = folds[-5:]  # The choice between two models needs no repeats.
-        outcomes = [self.trials.pooled(folds, lambda _, j=j: (picks, j)) for j in self.judges]  # type: ignore[misc]
+        choices = [dict.fromkeys(folds, Decision(tuple(picks), judge)) for judge in self.judges]
+        outcomes = [self.trials.pooled(choice) for choice in choices]
         return self.judges[self._compare(outcomes)[1]]
 
     def _compare(self, outcomes: Sequence[Pooled]) -> tuple[int, int]:
@@ -112,7 +113,8 @@ class Procedure:
             if (excess := loss - losses[best]).mean() <= NOISE * outcomes[0].error(excess) + floor
         )
 
-    def _beats_chance(self, outcome: Pooled, folds: Sequence[Fold]) -> bool:
+    def beats_chance(self, outcome: Pooled, folds: Sequence[Fold]) -> bool:
+        """Whether these predictions are better than luck would give, among so many columns."""
         needed = min(NormalDist().inv_cdf(1 - LUCK / self.trials.problem.record.n_columns), SURE)
         if outcome.evidence() < needed:
             return False

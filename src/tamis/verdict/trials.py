@@ -1,6 +1,6 @@
 """A method's runs on training sets, and the predictions that follow. Each is made once."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -12,7 +12,7 @@ from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.plant.terms import PLAIN, Term
 from tamis.scan import together
-from tamis.verdict.plan import MOST_ROWS, Fold, Training, thinned
+from tamis.verdict.plan import MOST_ROWS, Fold, Training, plan, thinned
 from tamis.verdict.pooled import Pooled
 
 Input = tuple[int, tuple[Term, ...]]
@@ -21,19 +21,22 @@ TIME_CLUSTERS = 24
 
 
 class Trials:
-    """Runs methods and judges on the training sets of one problem."""
+    """Runs methods and judges on the training sets of one problem.
 
-    def __init__(self, problem: Problem) -> None:
+    Attributes:
+        whole: The fold of the whole run.
+        scheme: Its inner folds in words.
+        taught: The problem without the rows of a stated test period.
+    """
+
+    def __init__(self, problem: Problem, test: Ints | None = None) -> None:
         self.problem = problem
+        self.whole, self.scheme = plan(problem, test)
+        self.taught = problem if test is None else problem.take(self.whole.training.rows)
         self._paths: dict[tuple[Method, Training], SelectionPath] = {}
         self._lines: dict[Input, Floats] = {}
         self._designs: dict[tuple[Training, Input], tuple[Floats, Floats]] = {}
         self._predictions: dict[tuple[Training, Judge, tuple[Input, ...]], Floats] = {}
-
-    def part(self, training: Training) -> Problem:
-        """The problem as a method sees it on these rows."""
-        whole = len(training.rows) == len(self.problem.rows)
-        return self.problem if whole else self.problem.take(training.rows)
 
     def run(self, methods: Sequence[Method], trainings: Iterable[Training]) -> None:
         """Run each method on each training set, unless that has been done."""
@@ -50,7 +53,7 @@ class Trials:
         return self._paths[method, training]
 
     def _run(self, methods: Sequence[Method], training: Training) -> None:
-        part = self.part(training)  # Methods share its bins and moments, which then go.
+        part = self.problem.take(training.rows)  # Methods share its bins, which then go.
         learnable = len(part.rows) > 1 and np.ptp(part.target.values) > 0
         for method in methods:
             path = method(part) if learnable else SelectionPath([], size=0)
@@ -92,18 +95,15 @@ class Trials:
             self._predictions[key] = judge.predict(np.vstack(trains), target, np.vstack(tests))
         return self._predictions[key]
 
-    def pooled(
-        self, folds: Sequence[Fold], choice: Callable[[Fold], tuple[Sequence[Pick], Judge]]
-    ) -> Pooled:
-        """Each fold's predictions for its test rows, from the picks and judge of its `choice`."""
+    def pooled(self, choices: Mapping[Fold, tuple[Sequence[Pick], Judge]]) -> Pooled:
+        """Each fold's predictions for its test rows, from its picks and judge."""
         parts = []
-        for fold in folds:
-            predictions = self.predict(fold.training, *choice(fold))
-            whole = len(fold.test) == len(predictions)
-            parts.append(
-                predictions if whole else predictions[fold.training.asked.searchsorted(fold.test)]
-            )
-        return self.pool(folds, np.vstack(parts))
+        for fold, (picks, judge) in choices.items():
+            predictions = self.predict(fold.training, picks, judge)
+            if len(fold.test) < len(predictions):
+                predictions = predictions[fold.training.asked.searchsorted(fold.test)]
+            parts.append(predictions)
+        return self.pool(list(choices), np.vstack(parts))
 
     def pool(self, folds: Sequence[Fold], predictions: Floats) -> Pooled:
         rows = np.concatenate([fold.test for fold in folds])

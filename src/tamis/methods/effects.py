@@ -1,0 +1,181 @@
+"""What straight lines miss: curves, and pairs of columns that matter only together.
+
+Information measures find suspects quickly. Each is then tested on what is still unexplained, by
+the means of its bins, at a level that allows for the whole search.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, partial
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtrc
+
+from tamis.arrays import Floats, Ints
+from tamis.info.binned import Binned
+from tamis.info.levels import Binning
+from tamis.methods.bins import binned
+from tamis.methods.copies import NearCopies
+from tamis.methods.lines import dimensions, relevance
+from tamis.methods.problem import Problem
+from tamis.network.best import BestPairs, PairScores
+from tamis.table import Target
+from tamis.table.encoding import RARE, LevelMeans, encode_categories, unit_line
+
+LEVEL = 0.05  # the chance of a false curve, and that of a false pair
+SLIGHT = 0.002  # A smaller share of the variance is not worth a column.
+SUSPECTS = 12  # curves, and pairs, in each round
+ROUNDS = 3
+FEWEST_ROWS = 40
+MOST_ROWS = 20_000
+PAIR_BUDGET = 4e9  # pairs × words of 64 rows × cells: about a third of a second
+
+
+class Effect(NamedTuple):
+    """One column or two, and the share of the target's variance that their bins explain."""
+
+    columns: tuple[int, ...]
+    gain: float
+
+
+def further_effects(problem: Problem, straight: Sequence[int]) -> list[Effect]:
+    """Significant effects that bring in a column beyond the `straight` ones."""
+    if len(problem.rows) < FEWEST_ROWS or len(straight) >= problem.table.n_columns:
+        return []
+    problem = _sampled(problem, MOST_ROWS)
+    residual, effects = _Residual(problem, straight), list[Effect]()
+    known, copies = set(straight), NearCopies(problem)
+    # Classes are screened as they are, so a second round would find the same suspects.
+    for _ in range(1 if problem.target.classes else ROUNDS):
+        suspects = [s for s in _suspects(problem, residual) if not known.issuperset(s)]
+        residual.load([column for suspect in suspects for column in suspect])
+        if not (suspects := residual.significant(suspects)):
+            break
+        if not effects:  # Else a look-alike would get the credit for a known column's curve.
+            for own in [*combinations(straight, 1), *combinations(straight[:6], 2)]:
+                residual.explain(own, searched=1)
+            for column in straight:
+                copies.add(column)
+        before = len(effects)
+        for suspect in suspects:
+            new = [column for column in suspect if column not in known]
+            distinct = all(copies.original(column) is None for column in new)
+            if distinct and (gain := residual.explain(suspect)) and new:
+                effects.append(Effect(suspect, gain))
+                known.update(new)
+                for column in new:
+                    copies.add(column)
+        if len(effects) == before:
+            break
+    return effects
+
+
+class _Residual:
+    """What is left of the target, as shares of its length, and tests of what may explain it."""
+
+    def __init__(self, problem: Problem, straight: Sequence[int]) -> None:
+        self._problem, self._lines = problem, dict[int, Floats]()
+        self._bins = cache(self._bins_of)
+        outputs = problem.target.outputs
+        self.values = outputs - outputs.mean(axis=0)
+        self.values /= np.abs(self.values).max()
+        self.values /= np.linalg.norm(self.values)
+        self._freedom = len(outputs) - 1 - len(straight)
+        if straight:
+            self.load(straight)
+            lines = np.array([self._lines[column] for column in straight])
+            lines, _ = encode_categories(lines, problem.table.categorical[straight], outputs)
+            units = np.array([unit_line(line) for line in lines])
+            slopes = np.linalg.pinv(units @ units.T, 1e-10, True) @ (units @ self.values)
+            self.values -= units.T @ slopes
+
+    def load(self, columns: Sequence[int]) -> None:
+        if new := list(set(columns).difference(self._lines)):
+            self._lines.update(zip(new, self._problem.table.gather(new).T, strict=True))
+
+    def significant(self, suspects: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+        """Those that pass: curves first, since a pair's bins would explain them too."""
+        gains = {suspect: self._test(suspect)[0] for suspect in suspects}
+        return sorted(filter(gains.get, gains), key=lambda s: (len(s), -round(gains[s], 10)))
+
+    def explain(self, columns: tuple[int, ...], searched: int | None = None) -> float:
+        """Take off what these columns explain, if it is significant, and return its share."""
+        gain, fitted = self._test(columns, searched)
+        self.values -= fitted
+        return gain
+
+    def _test(self, columns: tuple[int, ...], searched: int | None = None) -> tuple[float, Floats]:
+        left, dims = (self.values**2).sum(), dimensions(self._problem)
+        level = LEVEL / (searched or self._problem.table.n_columns ** len(columns))
+        best = 0.0, np.zeros(1)
+        for count in (4, 8) if len(columns) == 1 else (2, 4):
+            cells = self._bins(columns[0], count).astype(np.float64)
+            for other in columns[1:]:
+                cells = cells + (cells.max() + 1) * self._bins(other, count)
+            means = LevelMeans.fit(cells, self.values)
+            fitted, spent = means(cells), means.n_levels - 1
+            explained, free = (fitted**2).sum(), self._freedom - spent
+            if spent < 1 or free < 1 or explained < SLIGHT:
+                continue
+            noise = max(left - explained, 1e-12) / free
+            gain = explained - spent * noise
+            if (
+                gain > best[0]
+                and fdtrc(spent * dims, free * dims, explained / spent / noise) < level
+            ):
+                best = gain, fitted
+        return best
+
+    def _bins_of(self, column: int, count: int) -> Ints:
+        categorical = self._problem.table.categorical[[column]]
+        binning = Binning(count, few=count + 1, rare=RARE)
+        return binning.levels(np.array([self._lines[column]]), categorical)[0]
+
+
+def _suspects(problem: Problem, residual: _Residual) -> Iterator[tuple[int, ...]]:
+    if problem.target.classes:
+        straight_bits = -np.log2(np.maximum(1 - (relevance(problem) ** 2).sum(axis=1), 1e-9)) / 2
+    elif (residual.values**2).sum() < SLIGHT:
+        return
+    else:
+        problem, straight_bits = replace(problem, target=Target("", residual.values[:, 0])), 0
+    curved = binned(problem).relevance - straight_bits
+    ranking = problem.table.ranking(curved)[:SUSPECTS]
+    yield from ((column,) for column in ranking[~np.isnan(curved[ranking])].tolist())
+    yield from _pairs(problem)
+
+
+def _pairs(problem: Problem) -> list[tuple[int, int]]:
+    """The pairs that tell most beyond what each tells alone, within a budget of work."""
+    n_rows, n_columns = len(problem.rows), problem.table.n_columns
+    n_classes = np.count_nonzero(problem.target.counts) if problem.target.classes else 3
+    if n_columns < 2 or n_rows < 20 * n_classes:
+        return []
+
+    def affordable_rows(bins: int) -> float:
+        return 64 * (PAIR_BUDGET / (n_columns**2 / 2 * bins**2) - 2 * n_classes)
+
+    bins = 4 if 200 * n_classes <= n_rows <= affordable_rows(4) else 2
+    if affordable_rows(bins) < min(n_rows, 100 * n_classes):
+        return []
+    problem = _sampled(problem, int(affordable_rows(bins)))
+    levels = Binned.fit(problem.table, problem.target, bins)
+    best = BestPairs(SUSPECTS, problem.table.precedence, levels.n_levels > 1)
+    found = best.collect(levels.pairs(partial(_synergy, best, np.nan_to_num(levels.relevance))))
+    return list(zip(found.first.tolist(), found.second.tolist(), strict=True))
+
+
+def _synergy(best: BestPairs, alone: Floats, top: int, left: int, joint: Floats) -> PairScores:
+    joint -= alone[top : top + len(joint), None]
+    joint -= alone[left : left + joint.shape[1]]
+    return best.sift(joint, top, left)
+
+
+def _sampled(problem: Problem, most: int) -> Problem:
+    if len(problem.rows) <= most:
+        return problem
+    rng = np.random.default_rng(problem.random_state)
+    sample = problem.take(np.sort(rng.choice(len(problem.rows), most, replace=False)))
+    return sample if np.ptp(sample.target.values) else problem

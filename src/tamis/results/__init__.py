@@ -1,0 +1,1 @@
+"""What the entry points return: plain data with ways to use, save and show it."""

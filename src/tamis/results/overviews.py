@@ -1,0 +1,61 @@
+"""Answers side by side: many targets, or many methods."""
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+from tamis.errors import TamisError, unknown
+from tamis.results.record import Record
+from tamis.results.selection import Result, Selection
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Selections(Result, Mapping[str, Selection]):
+    """The `Selection` of each target that has one, by the target's name."""
+
+    def __init__(self, record: Record) -> None:
+        super().__init__(record)
+        self._by_target = {one["target"]: Selection(one) for one in record["selections"]}
+
+    @property
+    def failures(self) -> dict[str, str]:
+        """Why each of the other targets has none."""
+        return {failure["target"]: failure["error"] for failure in self.record["failures"]}
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each target: its picks and held-out scores, or its error."""
+        import polars as pl
+
+        rows = [
+            {"target": target, "features": one.features, **one.verdict["held_out"]}
+            for target, one in self.items()
+        ]
+        return pl.DataFrame(rows + self.record["failures"], infer_schema_length=None)
+
+    def one(self, target: str | None) -> Selection:
+        """The selection of this target, or an error that says what there is."""
+        if target in self.failures:
+            raise TamisError(f"The target {target!r} failed: {self.failures[target]}")
+        if target not in self:
+            raise unknown("target", target or "", self)
+        return self[target]
+
+    def __getitem__(self, target: str) -> Selection:
+        return self._by_target[target]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_target)
+
+    def __len__(self) -> int:
+        return len(self._by_target)
+
+
+class Comparison(Result):
+    """Every suitable method on the same folds, the best first."""
+
+    def to_frame(self) -> "pl.DataFrame":
+        """A row for each method: score, spread, size, stability, overlap with the best, time."""
+        import polars as pl
+
+        return pl.DataFrame(self.record["methods"], infer_schema_length=None).drop("held_out")

@@ -1,0 +1,1 @@
+"""The main job, from data and options to a `Selection`."""

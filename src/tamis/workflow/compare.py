@@ -1,0 +1,111 @@
+"""`tamis.compare`."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tamis.errors import TamisError, unknown
+from tamis.judging.metrics import METRICS
+from tamis.options.bundle import Options
+from tamis.options.selecting import METHODS
+from tamis.results.overviews import Comparison
+from tamis.results.record import SCHEMA, Record, plain_data
+from tamis.scan import engine, using
+from tamis.verdict.certainty import overlaps, recurrence, stand_ins
+from tamis.verdict.trials import Trials
+from tamis.verdict.verdict import Verdict
+from tamis.workflow.choosing import try_method
+from tamis.workflow.features import MOST_DETAILED, names_of, shown_metric
+from tamis.workflow.recipe import recipe
+from tamis.workflow.scorecard import baselines
+from tamis.workflow.study import Case, Study
+
+MOST_PAIRED = 30_000  # columns; beyond this the pair methods run only if they are named
+
+
+def compare(
+    data: Any, target: Any = "y", k: int | None = None, methods: Sequence[str] = (), **options: Any
+) -> Comparison:
+    """Run every suitable method on the same folds.
+
+    The arguments are those of `select`. `methods` narrows the field, and an option of one method
+    applies to that method alone. The best score is the best of several, so it is a little
+    flattering; `select` with the default method is not.
+    """
+    return run_comparison(data, target, methods, Options.of(k=k, **options))
+
+
+def run_comparison(data: Any, target: Any, methods: Sequence[str], options: Options) -> Comparison:
+    """`compare`, with its options sorted already."""
+    names = [methods] if isinstance(methods, str) else list(methods)
+    for name in names:
+        if name not in METHODS:
+            raise unknown("method", name, METHODS)
+    if options.selecting.method != "auto":
+        raise TamisError("compare runs several methods. Name them with --methods, not --method.")
+    with using(**vars(options.running)):
+        study = Study(data, options)
+        case = study.case(target)
+        trials = Trials(case.problem, case.test)
+        entries, names = [], names or _suitable(case)
+        for done, name in enumerate(names, 1):
+            entries.append(_entry(study, case, trials, name))
+            if progress := engine().progress:
+                progress("Methods", done, len(names))
+        return Comparison(_record(study, case, entries))
+
+
+def _suitable(case: Case) -> list[str]:
+    problem, unsuited = case.problem, set()
+    if problem.record.n_columns > MOST_PAIRED or problem.record.n_columns < 2:
+        unsuited |= {"miqubo", "dnetpro"}
+    if problem.timeline is not None:
+        unsuited.add("forward")  # It is what auto runs.
+    return [name for name in METHODS if name not in unsuited]
+
+
+def _entry(study: Study, case: Case, trials: Trials, name: str) -> tuple[Verdict, Record]:
+    verdict = try_method(study, case, name, trials, final=False)
+    rehearsal = verdict.procedure.method
+    start = time.perf_counter()
+    rehearsal(replace(trials.taught))  # Now compiled, and on a copy that shares no work.
+    seconds = time.perf_counter() - start
+    taught, shown = trials.taught, shown_metric(verdict)
+    twins = stand_ins(taught, verdict.picks, overlaps(taught, verdict.picks[:MOST_DETAILED]))
+    return verdict, {
+        "method": name,
+        "score": verdict.held_out.scores[shown],
+        "spread": verdict.held_out.spread[shown],
+        "size": len(verdict.picks),
+        "stability": recurrence(verdict, twins)[1],
+        "overlap": 0,
+        "seconds": seconds,
+        "model": verdict.decision.judge.name,
+        "features": names_of(taught, verdict.picks),
+        "held_out": verdict.held_out.scores,
+    }
+
+
+def _record(study: Study, case: Case, entries: list[tuple[Verdict, Record]]) -> Record:
+    shown = shown_metric(entries[0][0])
+    entries = sorted(entries, key=lambda entry: -METRICS[shown].sign * entry[1]["score"])
+    (verdict, best), target = entries[0], case.problem.target
+    for _, entry in entries:
+        entry["overlap"] = len(set(entry["features"]).intersection(best["features"]))
+    return plain_data(
+        {
+            "schema": SCHEMA,
+            "kind": "comparison",
+            "target": target.name,
+            "task": target.task,
+            "rows": len(case.problem.rows),
+            "candidates": case.problem.record.n_columns,
+            "shown": shown,
+            "folds": verdict.trials.scheme,
+            "methods": [entry for _, entry in entries],
+            "baselines": baselines(verdict, case.columns(study.reference)),
+            "notes": case.notes,
+            "recipe": recipe(study, [target.name], "compare"),
+        }
+    )

@@ -1,0 +1,95 @@
+"""What there is to say of each pick."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tamis.arrays import Floats
+from tamis.judging.metrics import METRICS
+from tamis.methods.evidence import steadiness
+from tamis.methods.path import Pick
+from tamis.methods.problem import Problem
+from tamis.results.record import Record
+from tamis.scan import parallel
+from tamis.verdict.certainty import recurrence
+from tamis.verdict.pooled import Pooled
+from tamis.verdict.verdict import Verdict
+from tamis.workflow.study import Study
+
+MOST_DETAILED = 30  # Later picks get no refits of their own.
+PERIODS = 4
+HOLDS = 2.0  # z value within one period
+
+
+def names_of(problem: Problem, picks: Sequence[Pick]) -> list[str]:
+    return [problem.record.names[pick.column] for pick in picks]
+
+
+def describe_picks(
+    study: Study, verdict: Verdict, twins: dict[int, list[int]], marks: dict[str, str]
+) -> list[Record]:
+    problem, picks = verdict.trials.taught, verdict.picks
+    names, timeline = problem.record.names, problem.timeline
+    effects = _effects(verdict, twins)
+    periods = steadiness(problem, picks[:MOST_DETAILED], PERIODS) if timeline and picks else []
+    described = []
+    for place, (pick, frequency) in enumerate(
+        zip(picks, recurrence(verdict, twins)[0], strict=True)
+    ):
+        name = names[pick.column]
+        so_far, adds, loss = effects[place] if place < len(effects) else (None, None, None)
+        described.append(
+            {
+                "name": name,
+                "score": pick.score,
+                "lags": [term.lag for term in pick.terms],
+                "terms": [term._asdict() for term in pick.terms],
+                "delay": _delay(problem, pick),
+                "so_far": so_far,
+                "adds": adds,
+                "loss_without": loss,
+                "frequency": frequency,
+                "periods": periods[place] if place < len(periods) else None,
+                "holds": _holds(periods[place]) if place < len(periods) else None,
+                "stand_ins": names[twins.get(pick.column, [])],
+                "mark": marks.get(name),
+                "unit": study.tags[name].unit,
+                "description": study.tags[name].description,
+            }
+        )
+    return described
+
+
+def shown_metric(verdict: Verdict) -> str:
+    """The metric in which gains are given. R² orders sets as RMSE does, and has no unit."""
+    return "r2" if verdict.procedure.metric.name == "rmse" else verdict.procedure.metric.name
+
+
+def _effects(verdict: Verdict, twins: dict[int, list[int]]) -> list[tuple[float, float, float]]:
+    """For each pick: the held-out score up to it, the gain at it, and the loss without it."""
+    metric, picks = METRICS[shown_metric(verdict)], verdict.picks[:MOST_DETAILED]
+
+    def score(outcome: Pooled) -> float:
+        return metric.score(outcome.truth, outcome.predictions)
+
+    rising = parallel(lambda size: score(verdict.first(size)), range(len(picks) + 1))
+    lacking = parallel(lambda p: score(verdict.without([p.column, *twins[p.column]])), picks)
+    losses = metric.sign * (score(verdict.held_out) - np.array(lacking))
+    return list(zip(rising[1:], metric.sign * np.diff(rising), losses, strict=True))
+
+
+def _holds(strengths: Floats) -> tuple[int, int]:
+    """In how many periods a pick shows, and in how many it could."""
+    return int((strengths >= HOLDS).sum()), int(np.isfinite(strengths).sum())
+
+
+def _delay(problem: Problem, pick: Pick) -> str | None:
+    timeline = problem.timeline
+    if timeline is None or not timeline.max_lag:
+        return None
+    return ", ".join(
+        timeline.describe(term.lag)
+        + (f" (mean of {timeline.describe(term.window)})" if term.window > 1 else "")
+        + (" (rate)" if term.rate else "")
+        for term in pick.terms
+    )

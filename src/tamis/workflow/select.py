@@ -1,0 +1,84 @@
+"""`tamis.select`."""
+
+from pathlib import Path
+from typing import Any
+
+from tamis.errors import TamisError
+from tamis.io.writing import write_table
+from tamis.options.bundle import Options
+from tamis.results.applying import reduced_table
+from tamis.results.overviews import Selections
+from tamis.results.record import SCHEMA, plain_data
+from tamis.results.selection import Selection
+from tamis.scan import engine, using
+from tamis.workflow.answer import answer
+from tamis.workflow.choosing import check_method
+from tamis.workflow.recipe import recipe
+from tamis.workflow.study import Study
+
+
+def select(
+    data: Any, target: Any = "y", k: int | None = None, method: str = "auto", **options: Any
+) -> Any:
+    """Find the few columns that predict a target, and test them on rows that had no part in it.
+
+    Args:
+        data: A path, several paths, a pandas, Polars or Arrow table, or an array.
+        target: A column's name, or the target's own values. A list of names, a pattern or a file
+            of names asks for many targets, from one reading of the data.
+        k: How many columns to choose. None takes as many as help, which may be none.
+        method: auto, kbest, forward, mrmr, jmi, cmim, miqubo, dnetpro or alignment.
+        **options: Any option of the command line, with `_` for `-`: `time`, `max_lag`, `keep`,
+            `reference`, `groups`, `random_state` and the rest.
+
+    Returns:
+        A `Selection`, or `Selections` for many targets.
+
+    Raises:
+        TamisError: For bad input, with the cause and the remedy. It is a `ValueError`.
+
+    Examples:
+        >>> import numpy as np, tamis
+        >>> X = np.random.default_rng(0).normal(size=(300, 40))
+        >>> tamis.select(X, 2 * X[:, 7] + X[:, 3] + X[:, 21]**2).features
+        ['x7', 'x21', 'x3']
+    """
+    return run(data, target, Options.of(k=k, method=method, **options))
+
+
+def run(
+    data: Any, target: Any, options: Options, out: Path | None = None
+) -> Selection | Selections:
+    """`select`, with its options sorted already. The reduced table is written to `out`."""
+    check_method(options)  # Refuse bad options before a long read.
+    with using(**vars(options.running)):
+        study = Study(data, options)
+        names = _many(study, target)
+        result = Selection(answer(study, target)) if names is None else _each(study, names)
+        if out is not None:
+            records = result.record.get("selections", [result.record])
+            write_table(reduced_table(records, study.as_read), out, study.inputs)
+        return result
+
+
+def _many(study: Study, target: Any) -> list[str] | None:
+    """The targets' names if several are asked for, else None."""
+    if isinstance(target, str):
+        return None if target in study.table.positions else study.names(target)
+    if not isinstance(target, list | tuple) or not all(isinstance(t, str) for t in target):
+        return None
+    labels = len(target) == study.table.n_rows and len(set(target)) < len(target)
+    return None if labels else study.names(target)
+
+
+def _each(study: Study, names: list[str]) -> Selections:
+    found, failed = [], []
+    for done, name in enumerate(names, 1):
+        try:
+            found.append(answer(study, name))
+        except TamisError as error:
+            failed.append({"target": name, "error": str(error)})
+        if progress := engine().progress:
+            progress("Targets", done, len(names))
+    record = {"schema": SCHEMA, "kind": "selections", "selections": found, "failures": failed}
+    return Selections(record | {"recipe": plain_data(recipe(study, names))})

@@ -1,0 +1,94 @@
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import scipy.sparse
+
+from tamis.table import Kind, as_table, as_target, frames
+from tamis.table.encoding import LevelMeans
+from tamis.table.names import match_columns
+
+MIXED = {
+    "number": [1.5, None, np.inf],
+    "flag": [True, None, False],
+    "kind": ["b", "a", None],
+    "status": ["4", "Bad", "6"],
+    "when": [datetime(1970, 1, 1, 0, 0, second) for second in (1, 2, 3)],
+}
+
+
+@pytest.mark.parametrize("small", [0, frames.SMALL])
+@pytest.mark.parametrize(
+    "make", [pd.DataFrame, lambda d: pd.DataFrame(d).convert_dtypes(), pl.DataFrame, pa.table]
+)
+def test_every_frame_gives_the_same_table(make, small, monkeypatch):
+    monkeypatch.setattr(frames, "SMALL", small)
+    table, gap = as_table(make(MIXED)), np.nan
+    kinds = [Kind.NUMBER, Kind.BOOLEAN, Kind.CATEGORY, Kind.NUMBER, Kind.TIME]
+    assert (table.kinds.tolist(), table.levels) == (kinds, {"kind": ["a", "b"]})
+    expected = [[1.5, 1, 1, 4, 1], [gap, gap, 0, gap, 2], [gap, 0, gap, 6, 3]]
+    np.testing.assert_array_equal(table.gather(range(5)), expected)
+
+
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("dtype", [np.float32, np.int64])
+def test_blocks_equal_plain_indexing(rng, order, dtype):
+    X = np.asarray(rng.normal(size=(900, 200)) * 99, dtype, order)
+    for rows in (np.arange(900), np.arange(100, 800), rng.permutation(900)[:700]):
+        for columns in (np.arange(20, 190), rng.permutation(200)[:150]):
+            block = as_table(X).take(rows).keep(columns).block(slice(5, 140))
+            np.testing.assert_array_equal(block.values, X[rows][:, columns[5:140]])
+            np.testing.assert_array_equal(block.lines().T, block.values)
+
+
+def test_arrays_are_borrowed_and_sparse_stays_sparse(rng):
+    X = rng.normal(size=(30, 8))
+    assert np.shares_memory(as_table(X).block(slice(2, 5)).values, X)
+    huge = scipy.sparse.eye_array(300_000, format="csr")
+    assert as_table(huge).gather([7]).sum() == 1
+
+
+def test_ties_go_to_the_first_name():
+    table = as_table(pl.DataFrame({name: [0] for name in "dbca"}))
+    scores = np.array([2, 2 - 1e-13, 1, np.nan])
+    assert (table.best(scores), table.ranking(scores).tolist()) == (1, [1, 0, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("values", "task"),
+    [
+        (["a", "b", "c"], "classification"),
+        ([0.5, 2.5], "classification"),
+        (range(40), "classification"),
+        ([100, 250, 400], "regression"),
+        (range(18, 60), "regression"),
+        ([0.1, 0.2, 0.3], "regression"),
+    ],
+)
+def test_the_task_is_inferred(values, task):
+    assert as_target(list(values) * 5).task == task
+
+
+def test_the_task_can_be_set():
+    assert as_target([0, 1, 2] * 5, "regression").classes == ()
+    assert as_target([100, 250, 400] * 5, "classification").classes == ("100", "250", "400")
+
+
+def test_columns_by_name_pattern_file_and_commas(tmp_path):
+    table = as_table(pl.DataFrame({name: [0] for name in ["a.PV", "b.PV", "c[1]", "d,e"]}))
+    (tmp_path / "list.txt").write_text("c[1]\n\nb.PV\n")
+    assert match_columns(table, ["d,e", "*.PV"]) == [3, 0, 1]
+    assert (
+        match_columns(table, tmp_path / "list.txt") == match_columns(table, "c[1], b.PV") == [2, 1]
+    )
+    with pytest.raises(ValueError, match=r"Did you mean 'a\.PV'"):
+        match_columns(table, "A.pv")
+
+
+def test_level_means_pool_rare_and_unseen_levels():
+    codes, y = np.array([0.0] * 40 + [1] * 8 + [2, 3]), np.array([0.0] * 40 + [5] * 8 + [4, 6])
+    means = LevelMeans.fit(codes, y[:, None])
+    assert means(np.array([0, 1, 2, 3, 9.0]))[:, 0] == pytest.approx([-1, 4, 4, 4, 4])
