@@ -174,6 +174,7 @@ def test_adjustment_matches_scipy(rng):
     [
         (lambda X, y: scores.f_classif(X, y * 0), "one class only"),
         (lambda X, y: scores.f_regression(X[:1], y[:1]), "1 sample"),
+        (lambda X, y: scores.f_regression(X, y * 1e200), "too large"),
         (lambda X, y: scores.chi2(-X, y), "non-negative.*'x0'"),
         (lambda X, y: scores.f_classif(X, y, sample_weight=-y), "sample_weight is -1 in row 1"),
         (lambda X, y: scores.f_classif(X, y, sample_weight=[1]), "each of 10 rows"),

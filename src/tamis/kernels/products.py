@@ -1,8 +1,10 @@
 """Products of centred columns with a few lines. A gap counts as the column's mean.
 
-Each kernel adds Σ (x[i, j] − mean[j]) · lines[l, i] to `out[l, j]`. Lines come in fours, which
-share each load of x. Tables come as `layout.flatten` gives them.
+Each kernel adds Σ (x[i, j] − mean[j]) · lines[l, i] to `out[l, j]`. Lines come in eights, so that
+several share each load of x. Tables come as `layout.flatten` gives them.
 """
+
+from typing import TypeAlias
 
 import numpy as np
 
@@ -10,6 +12,9 @@ from tamis.arrays import Array, Floats, Ints
 from tamis.kernels.compile import kernel, summing_kernel
 
 STRIP = 512  # rows of the lines that stay in cache while every column meets them
+
+Sums: TypeAlias = tuple[float, ...]
+ZEROS: Sums = (0.0,) * 8
 
 
 @kernel
@@ -20,24 +25,36 @@ def _centred(value: float, mean: float) -> float:
 
 
 @summing_kernel
+def _add_eight(sums: Sums, x: float, lines: Floats, line: int, i: int) -> Sums:
+    return (
+        sums[0] + x * lines[line, i],
+        sums[1] + x * lines[line + 1, i],
+        sums[2] + x * lines[line + 2, i],
+        sums[3] + x * lines[line + 3, i],
+        sums[4] + x * lines[line + 4, i],
+        sums[5] + x * lines[line + 5, i],
+        sums[6] + x * lines[line + 6, i],
+        sums[7] + x * lines[line + 7, i],
+    )
+
+
+@summing_kernel
 def products_down(flat: Array, step: int, mean: Floats, lines: Floats, out: Floats) -> None:
-    """For contiguous columns, `step` apart."""
+    """For contiguous columns, `step` apart. Two at a time share each load of the lines."""
     for start in range(0, lines.shape[1], STRIP):
         stop = min(start + STRIP, lines.shape[1])
-        for j in range(len(mean)):
-            column = np.uint64(j * step)
-            for line in range(0, len(lines), 4):
-                a = b = c = d = 0.0
+        for line in range(0, len(lines), 8):
+            for a in range(0, len(mean), 2):
+                b = min(a + 1, len(mean) - 1)
+                left, right = np.uint64(a * step), np.uint64(b * step)
+                first = second = ZEROS
                 for i in range(np.uint64(start), np.uint64(stop)):
-                    x = _centred(flat[column + i], mean[j])
-                    a += x * lines[line, i]
-                    b += x * lines[line + 1, i]
-                    c += x * lines[line + 2, i]
-                    d += x * lines[line + 3, i]
-                out[line, j] += a
-                out[line + 1, j] += b
-                out[line + 2, j] += c
-                out[line + 3, j] += d
+                    x, z = _centred(flat[left + i], mean[a]), _centred(flat[right + i], mean[b])
+                    first = _add_eight(first, x, lines, line, i)
+                    second = _add_eight(second, z, lines, line, i)
+                for place in range(8):
+                    out[line + place, a] += first[place]
+                    out[line + place, b] += second[place] * (b > a)
 
 
 @kernel

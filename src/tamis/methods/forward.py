@@ -50,7 +50,7 @@ class _Residuals:
     def add(self, column: int) -> None:
         if not self._linear.usable[column] or min(self._squares[column], self._unexplained) < SPENT:
             return
-        correlations = self._linear.against(column, self._gains)
+        correlations = self._linear.against(column, self._gains, len(self._factor) - self._rank - 2)
         factor, length = self._factor[: self._rank], np.sqrt(self._squares[column])
         line = (correlations - np.einsum("i,ij->j", factor[:, column], factor)) / length
         fitted = self._cross[column] / length

@@ -18,7 +18,7 @@ def linear_mrmr(problem: Problem) -> SelectionPath:
 
 class _Quotient:
     def __init__(self, problem: Problem) -> None:
-        self._linear = linear(problem)
+        self._linear, self._k = linear(problem), problem.k
         n_rows, outputs = problem.table.n_rows, dimensions(problem)
         explained = (relevance(problem) ** 2).sum(axis=1)
         # The further levels of a category explain this much by chance.
@@ -34,6 +34,8 @@ class _Quotient:
 
     def add(self, column: int) -> None:
         if self._linear.usable[column]:
-            correlations = self._linear.against(column, self.gains())
+            correlations = self._linear.against(
+                column, self.gains(), self._k - len(self._picks) - 2
+            )
             self._redundancy += np.maximum(np.abs(correlations), FLOOR)
             self._picks.append(column)

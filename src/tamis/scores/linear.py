@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
+from tamis.errors import TamisError
 from tamis.scan import Prepared, prepare, scan
 from tamis.scores.moments import Moments, Summation
 from tamis.scores.passes import Route
-from tamis.scores.products import all_products, in_fours, products_with
+from tamis.scores.products import all_products, in_eights, products_with
 from tamis.table import Block, Table, Target
 from tamis.table.encoding import encode_categories
 
 NARROW, TALL = 64, 2**15  # columns, rows
+LARGEST = 1e140
 
 
 class _Encoded(NamedTuple):
@@ -45,7 +47,7 @@ class Linear:
     @classmethod
     def fit(cls, table: Table, target: Target, weights: Floats | None = None) -> "Linear":
         """Measure every column against a target without gaps. `weights` count rows, above 0."""
-        summation = Summation.against(target, weights)
+        target_norm, summation = _target_norm(target, weights), Summation.against(target, weights)
         route = Route.through(table, reordered=summation.order is not None)
         moments = Moments(*(m[route.wanted] for m in scan(route.table, summation, route.width)))
         freedom, categories = np.ones(table.n_columns, np.int64), None
@@ -54,7 +56,7 @@ class Linear:
             freedom[columns], *encoded = categories.scan(partial(_sum_encoded, summation))
             for whole, part in zip(moments, encoded, strict=True):
                 whole[columns] = part
-        return cls(table, moments, freedom, _target_norm(target, weights), categories)
+        return cls(table, moments, freedom, target_norm, categories)
 
     @property
     def count(self) -> Floats:
@@ -90,7 +92,7 @@ class Linear:
         A gap counts as the column's mean. A column that does not vary gives NaN.
         """
         chosen = np.asarray(columns, np.int64)
-        lines = np.zeros((in_fours(len(chosen)), self.table.n_rows))
+        lines = np.zeros((in_eights(len(chosen)), self.table.n_rows))
         self.centre(chosen, lines)
         route, categories = self._route, self.table.categorical
         products = scan(route.table, partial(products_with, self._means, lines), route.width)
@@ -101,11 +103,11 @@ class Linear:
         scaled = products[:, : len(chosen)] * self._scale[:, None] * self._scale[chosen]
         return scaled.clip(-1, 1)
 
-    def against(self, column: int, promise: Floats) -> Floats:
+    def against(self, column: int, promise: Floats, ahead: int = 8) -> Floats:
         """Every column's correlation with this one, remembered.
 
         The pass that finds it also serves the columns of highest `promise`, which are likely to
-        be asked for next.
+        be asked for next. `ahead` is how many more the caller expects to ask for.
         """
         if not self._known and self._is_tall_and_narrow:
             route = self._route
@@ -117,7 +119,8 @@ class Linear:
             waiting[list(self._known)] = -np.inf
             waiting[column] = np.inf
             # Further lines cost little beside the reading, unless they are very short or long.
-            count = min(12 if 2**8 < self.table.n_rows < 2**21 else 4, len(waiting))
+            most = 24 if 2**8 < self.table.n_rows < 2**19 else 8
+            count = min(in_eights(3 * ahead // 2 + 1), most, len(waiting))
             batch = np.argpartition(-waiting, count - 1)[:count]
             batch = np.union1d(batch[waiting[batch] > -np.inf], [column])
             self._known.update(zip(batch.tolist(), self.correlations(batch).T.copy(), strict=True))
@@ -160,6 +163,11 @@ def _target_norm(target: Target, weights: Floats | None) -> Floats:
     if len(target.classes) > 2:
         sizes = np.bincount(target.codes, weights, len(target.classes))
         return np.sqrt(sizes * (1 - sizes / sizes.sum()))
+    if (largest := max(target.values.max(), -target.values.min())) > LARGEST:
+        raise TamisError(
+            f"The target {target.name!r} reaches {largest:g}, which is too large to square. "
+            "Rescale it, or make such values gaps."
+        )
     squares = (target.values - np.average(target.values, weights=weights)) ** 2
     return np.sqrt([squares.sum() if weights is None else (squares * weights).sum()])
 

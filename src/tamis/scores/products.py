@@ -41,13 +41,13 @@ def all_products(mean: Floats, block: Block) -> Floats:
     rows = np.arange(len(block.stored)) if block.rows is None else block.rows
 
     def run(start: int, stop: int) -> Floats:
-        products = np.zeros((in_fours(len(mean)), len(mean)))
+        products = np.zeros((in_eights(len(mean)), len(mean)))
         products_within(flat, rows[start:stop] * row_step, column_step, mean, products)
         return products[: len(mean)]
 
     return sum_over_runs(run, len(rows), len(mean))
 
 
-def in_fours(count: int) -> int:
-    """The kernels take lines in fours, so the last few may be zeros."""
-    return count + -count % 4
+def in_eights(count: int) -> int:
+    """The kernels take lines in eights, so the last few may be zeros."""
+    return count + -count % 8
