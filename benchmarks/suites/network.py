@@ -97,7 +97,7 @@ def growth():
     for labels, edges in [("an integer array", ends), ("tuples of text", named)]:
         seconds, _ = best_time(lambda edges=edges: signature(edges, 290_000, merging=False), 1)
         measure = f"`signature` of 290,000 nodes from a million edges, {labels}"
-        yield goal(measure, f"{seconds:.2f} s", "about 1 s", seconds < 1.25)
+        yield goal(measure, f"{seconds:.2f} s", "1 s", seconds < 1)
 
 
 def recovery():

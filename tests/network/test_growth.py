@@ -59,6 +59,13 @@ def test_any_hashable_label_survives():
     assert signature(itertools.pairwise([*labels, "007"]), 2) == labels
 
 
+def test_text_is_numbered_alike_in_bulk(rng, monkeypatch):
+    edges = rng.choice(["007", "7", "", "nan", "é", "a", "b"], (15, 2)).tolist()
+    expected = grow(edges, 7)
+    monkeypatch.setattr("tamis.network.edges.MANY", 0)
+    assert grow(edges, 7) == expected
+
+
 def test_scores_sort_either_way_from_any_container():
     pd = pytest.importorskip("pandas")
     rows = [(1, 2, 5.0), (3, 4, np.nan), (5, 6, 9.0), (7, 8, 5.0)]

@@ -15,6 +15,7 @@ from tamis.network.pairs import Pairs
 from tamis.table.convert import is_frame
 
 GAPS = {"None", "nan", "<NA>", "NaT"}  # how Python, NumPy and pandas print a missing value
+MANY = 100_000  # edges, from which numbering text in Polars repays its import
 
 
 class RankedEdges(NamedTuple):
@@ -71,11 +72,19 @@ def _frame_columns(frame: Any, wanted: Sequence[Any]) -> list[Any]:
 
 
 def _numbered(first: Any, second: Any) -> tuple[Ints, list[Hashable]]:
+    """A dictionary serves any labels. Whole numbers and text have faster ways."""
     if isinstance(first, np.ndarray):
-        if first.dtype == second.dtype and first.dtype.kind in "iu":  # faster than a dictionary
+        if first.dtype == second.dtype and first.dtype.kind in "iu":
             values, ends = np.unique(np.column_stack([first, second]), return_inverse=True)
             return ends.reshape(-1, 2), values.tolist()
         first, second = first.tolist(), second.tolist()
+    if len(first) > MANY and set(map(type, first)) == set(map(type, second)) == {str}:
+        import polars as pl
+
+        words = pl.Series(first + second)
+        distinct = words.unique(maintain_order=True)
+        codes = words.cast(pl.Enum(distinct)).to_physical().to_numpy()
+        return np.column_stack(np.split(codes.astype(np.int64), 2)), distinct.to_list()
     numbers: dict[Hashable, int] = defaultdict(itertools.count().__next__)
     ends = np.empty((len(first), 2), np.int64)
     for side, labels in enumerate([first, second]):
