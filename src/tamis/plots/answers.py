@@ -1,0 +1,192 @@
+"""Plots of a `Selection`, drawn from the samples that it holds."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator
+
+from tamis.arrays import Array, Floats
+from tamis.errors import TamisError, unknown
+from tamis.plots.style import (
+    ACCENT,
+    GREY,
+    VERBATIM,
+    WARM,
+    WASH,
+    label,
+    legend_above,
+    name_ticks,
+    prepared,
+)
+
+Record = dict[str, Any]
+
+MOST_LEVELS = 8  # on one axis
+HOLE = 20  # usual steps between two rows, beyond which no line joins them
+_ACRONYMS = {"r2": "R²", "mae": "MAE", "rmse": "RMSE", "auc": "AUC"}
+_DOTS: Record = {"marker": "o", "linestyle": "none", "markersize": 3.2, "markeredgewidth": 0}
+
+
+def score_curve(selection: Any, ax: Axes | None = None) -> Axes:
+    """The held-out score against the number of columns, from no skill at none.
+
+    Args:
+        selection: What `tamis.select` returned for one target, or its record.
+        ax: Where to draw.
+
+    Examples:
+        >>> import tamis
+        >>> X = np.random.default_rng(0).normal(size=(200, 10))
+        >>> score_curve(tamis.select(X, X[:, 3] + X[:, 7])).get_ylabel()
+        'Held-out R²'
+    """
+    record = _record(selection, "verdict")
+    verdict, size = record["verdict"], len(record["features"])
+    metric, baselines = verdict["shown"], verdict["baselines"]
+    points = [(0, baselines["no_skill"][metric]), *((p["k"], p["score"]) for p in verdict["curve"])]
+    sizes, scores = np.array(points, np.float64).T
+
+    ax = prepared(ax, (6, 3.6), grid="y")
+    ax.plot(sizes, scores, "o-", color=ACCENT, markersize=3.5, linewidth=1.6)
+    ax.axvline(size, color=WARM, linewidth=1, label=f"Chosen: {size}")
+    if (usual := baselines["correlation"])[metric] is not None:
+        name = f"Usual ranking, top {len(usual['features'])}"
+        ax.axhline(usual[metric], color=GREY, linestyle="--", linewidth=1.2, label=name)
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    ax.locator_params(axis="y", nbins=6)
+    ax.set_xlabel("Columns")
+    ax.set_ylabel(f"Held-out {_ACRONYMS.get(metric, metric.replace('_', ' '))}", **VERBATIM)
+    legend_above(ax)
+    return ax
+
+
+def pick_against_target(selection: Any, pick: str | int = 0, *, ax: Axes | None = None) -> Axes:
+    """The target against one pick, after its delay, on a sample of the rows.
+
+    Args:
+        selection: What `tamis.select` returned for one target.
+        pick: The name or place of one of the first 12 picks.
+        ax: Where to draw.
+
+    Examples:
+        >>> import tamis
+        >>> X = np.random.default_rng(0).normal(size=(200, 10))
+        >>> pick_against_target(tamis.select(X, X[:, 3]), "x3").get_xlabel()
+        'x3'
+    """
+    record = _record(selection, "exhibits")
+    samples = record["exhibits"]["picks"]
+    names = [feature["name"] for feature in record["features"][: len(samples)]]
+    if not names:
+        raise TamisError("Nothing was chosen, so there is no pick to draw. Give k to force some.")
+    if pick not in (*names, *range(len(names))):
+        raise unknown("drawn pick", str(pick), names)
+    place = names.index(pick) if isinstance(pick, str) else pick
+
+    ax = prepared(ax, (4.4, 3.6), grid="y")
+    x = _spread(ax.xaxis, samples[place]["values"], samples[place]["levels"])
+    y = _spread(ax.yaxis, record["exhibits"]["target"], record["classes"])
+    ax.plot(x, y, color=ACCENT, alpha=0.45, **_DOTS)
+    ax.set_xlabel(label(names[place]), **VERBATIM)
+    ax.set_ylabel(label(record["target"]), **VERBATIM)
+    return ax
+
+
+def predictions(selection: Any, *, ax: Axes | None = None) -> Axes:
+    """Predicted against actual: over time with the held-out part shaded, or else on held-out rows.
+
+    Args:
+        selection: What `tamis.select` returned for one target.
+        ax: Where to draw.
+
+    Examples:
+        >>> import tamis
+        >>> X = np.random.default_rng(0).normal(size=(200, 10))
+        >>> predictions(tamis.select(X, X[:, 3] + X[:, 7])).get_ylabel()
+        'Predicted, held out'
+    """
+    record = _record(selection, "exhibits")
+    if record["recipe"]["time"]:
+        return _over_time(record, prepared(ax, (9, 3.4), grid="y"))
+    ax, held_out = prepared(ax, (4.6, 4.2), grid="y"), record["exhibits"]["held_out"]
+    actual = _spread(ax.xaxis, held_out["actual"], record["classes"])
+    predicted = _spread(ax.yaxis, held_out["predicted"], record["classes"])
+    ax.plot(actual, predicted, color=ACCENT, alpha=0.45, **_DOTS)
+    if not record["classes"]:
+        ends = [actual.min(), actual.max()]
+        ax.plot(ends, ends, color=WARM, linewidth=1, label="Perfect prediction")
+        legend_above(ax)
+    ax.set(xlabel="Actual", ylabel="Predicted, held out")
+    return ax
+
+
+def _over_time(record: Record, ax: Axes) -> Axes:
+    """The held-out rows, and before and after them the fit on the rows that taught it."""
+    fitted, tested = (
+        np.array([record["exhibits"][part][key] for key in ("at", "actual", "predicted")], float)
+        for part in ("in_sample", "held_out")
+    )
+    span = np.array([tested[0].min(), tested[0].max()])
+    fitted = fitted[:, (fitted[0] < span[0]) | (fitted[0] > span[1])]
+    dated = record["recipe"]["time"]["dates"]
+
+    def when(times: Floats) -> Array:
+        return (times * 1e3).astype("datetime64[ms]") if dated else times
+
+    ax.axvspan(*when(span), color=WASH, linewidth=0, zorder=0, label="Held out")
+    rows = np.c_[fitted, tested]
+    at, actual, predicted = rows[:, np.argsort(rows[0], kind="stable")]
+    if record["classes"]:
+        heights, right = _spread(ax.yaxis, actual, record["classes"]), actual == predicted
+        ax.plot(when(at[right]), heights[right], color=ACCENT, alpha=0.5, label="Right", **_DOTS)
+        ax.plot(when(at[~right]), heights[~right], color=WARM, label="Wrong", **_DOTS)
+    else:
+        steps = np.diff(at, prepend=at[0])
+        holes = np.flatnonzero(steps > HOLE * np.quantile(steps, 0.9))
+        times = when(np.insert(at, holes, at[holes]))
+        for line, colour, name in ((actual, GREY, "Actual"), (predicted, ACCENT, "Predicted")):
+            ax.plot(times, np.insert(line, holes, np.nan), color=colour, linewidth=0.9, label=name)
+        ax.locator_params(axis="y", nbins=6)
+    if dated:
+        dates = AutoDateLocator(tz="UTC", minticks=3, maxticks=8)
+        ax.xaxis.set_major_locator(dates)
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(dates, tz="UTC", usetex=False))
+    ax.margins(x=0.005)
+    ax.set_ylabel(label(record["target"]), **VERBATIM)
+    legend_above(ax)
+    return ax
+
+
+def _spread(axis: Axis, sample: Any, levels: Sequence[str] | None) -> Floats:
+    """Where values go on an axis. Levels get a band each, within which their rows are strewn."""
+    values = np.array(sample, np.float64)
+    known = np.isfinite(values)
+    distinct, codes, counts = np.unique(values[known], return_inverse=True, return_counts=True)
+    if not levels and len(distinct) != 2:
+        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+        return values
+    kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+    names = [levels[int(value)] if levels else f"{value:g}" for value in distinct[kept]]
+    names += ["other"] * (len(kept) < len(distinct))
+    bands = np.full(len(distinct), len(kept))
+    bands[kept] = range(len(kept))
+    across = axis is axis.axes.xaxis
+    values[known] = bands[codes] + np.random.default_rng(int(across)).uniform(-0.3, 0.3, len(codes))
+    crowded = across and len(names) * max(map(len, names), default=0) > 22
+    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    name_ticks(axis, names, 14, **slant)
+    return values
+
+
+def _record(selection: Any, needed: str) -> Record:
+    record = getattr(selection, "record", selection)
+    if not isinstance(record, dict) or needed not in record:
+        raise TamisError(
+            "This plot takes the Selection that tamis.select returns for one target. "
+            "Of many targets, give result[name]."
+        )
+    return record
