@@ -40,7 +40,7 @@ def cosines(A, B):
 @pytest.mark.parametrize("view", [False, True])
 def test_matches_numpy(rng, monkeypatch, layout, n_classes, view):
     monkeypatch.setattr(passes, "RUN_CELLS", 32 * 301)
-    monkeypatch.setattr(passes, "WIDE", 4)
+    monkeypatch.setattr(passes, "WIDE", 8)
     X = awkward(rng, 1403)
     table = as_table(LAYOUTS[layout](X))
     if view:
@@ -93,3 +93,10 @@ def test_a_tall_table_gives_all_pairs_at_once(rng, monkeypatch, layout):
         fit = Linear.fit(table, as_target(rng.random(table.n_rows)))
         found = np.column_stack([fit.against(column, fit.norm) for column in (1, 4, 9)])
         np.testing.assert_allclose(found, fit.correlations([1, 4, 9]), atol=1e-12)
+
+
+def test_a_short_wide_table(rng):
+    X = rng.normal(size=(11, 4001))
+    fit, centred = Linear.fit(as_table(X), as_target(rng.random(11))), filled_and_centred(X)
+    expected = cosines(centred, centred[:, :10])
+    np.testing.assert_allclose(fit.correlations(range(10)), expected, atol=1e-12)

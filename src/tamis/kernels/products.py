@@ -12,9 +12,11 @@ from tamis.arrays import Array, Floats, Ints
 from tamis.kernels.compile import kernel, summing_kernel
 
 STRIP = 512  # rows of the lines that stay in cache while every column meets them
+# Room for one line's sums. Only with a constant can the compiler see that lines do not overlap.
+PITCH = 2056
 
-Sums: TypeAlias = tuple[float, ...]
-ZEROS: Sums = (0.0,) * 8
+Eight: TypeAlias = tuple[float, ...]
+ZEROS: Eight = (0.0,) * 8
 
 
 @kernel
@@ -24,17 +26,32 @@ def _centred(value: float, mean: float) -> float:
     return centred if abs(centred) < np.inf else 0.0
 
 
-@summing_kernel
-def _add_eight(sums: Sums, x: float, lines: Floats, line: int, i: int) -> Sums:
+@kernel
+def _eight(lines: Floats, first: int, i: int) -> Eight:
+    """Place i of eight lines."""
     return (
-        sums[0] + x * lines[line, i],
-        sums[1] + x * lines[line + 1, i],
-        sums[2] + x * lines[line + 2, i],
-        sums[3] + x * lines[line + 3, i],
-        sums[4] + x * lines[line + 4, i],
-        sums[5] + x * lines[line + 5, i],
-        sums[6] + x * lines[line + 6, i],
-        sums[7] + x * lines[line + 7, i],
+        lines[first, i],
+        lines[first + 1, i],
+        lines[first + 2, i],
+        lines[first + 3, i],
+        lines[first + 4, i],
+        lines[first + 5, i],
+        lines[first + 6, i],
+        lines[first + 7, i],
+    )
+
+
+@summing_kernel
+def _add(sums: Eight, x: float, weights: Eight) -> Eight:
+    return (
+        sums[0] + x * weights[0],
+        sums[1] + x * weights[1],
+        sums[2] + x * weights[2],
+        sums[3] + x * weights[3],
+        sums[4] + x * weights[4],
+        sums[5] + x * weights[5],
+        sums[6] + x * weights[6],
+        sums[7] + x * weights[7],
     )
 
 
@@ -49,9 +66,9 @@ def products_down(flat: Array, step: int, mean: Floats, lines: Floats, out: Floa
                 left, right = np.uint64(a * step), np.uint64(b * step)
                 first = second = ZEROS
                 for i in range(np.uint64(start), np.uint64(stop)):
-                    x, z = _centred(flat[left + i], mean[a]), _centred(flat[right + i], mean[b])
-                    first = _add_eight(first, x, lines, line, i)
-                    second = _add_eight(second, z, lines, line, i)
+                    weights = _eight(lines, line, i)
+                    first = _add(first, _centred(flat[left + i], mean[a]), weights)
+                    second = _add(second, _centred(flat[right + i], mean[b]), weights)
                 for place in range(8):
                     out[line + place, a] += first[place]
                     out[line + place, b] += second[place] * (b > a)
@@ -73,33 +90,32 @@ def products_within(flat: Array, starts: Ints, column_step: int, mean: Floats, o
 
 
 @kernel
-def _four(lines: Floats, line: int, i: int) -> tuple[float, float, float, float]:
-    """Four values of a line from place i on, with zeros past its end."""
-    left = lines.shape[1] - i
-    return (
-        lines[line, i],
-        lines[line, i + 1] if left > 1 else 0.0,
-        lines[line, i + 2] if left > 2 else 0.0,
-        lines[line, i + 3] if left > 3 else 0.0,
-    )
+def products_across(flat: Array, starts: Ints, mean: Floats, lines: Floats, out: Floats) -> None:
+    """For contiguous rows that begin at `starts`."""
+    for first in range(0, len(mean), PITCH):
+        _across(flat[first:], starts, mean[first : first + PITCH], lines, out, first)
 
 
 @summing_kernel
-def products_across(flat: Array, starts: Ints, mean: Floats, lines: Floats, out: Floats) -> None:
-    """For contiguous rows that begin at `starts`. Four at a time share each store."""
-    last = len(starts) - 1
-    for i in range(0, len(starts), 4):
-        at = starts[i], starts[min(i + 1, last)], starts[min(i + 2, last)], starts[min(i + 3, last)]
-        for line in range(0, len(lines), 4):
-            first, second = _four(lines, line, i), _four(lines, line + 1, i)
-            third, fourth = _four(lines, line + 2, i), _four(lines, line + 3, i)
-            totals = out[line : line + 4]
+def _across(flat: Array, starts: Ints, mean: Floats, lines: Floats, out: Floats, to: int) -> None:
+    """At most `PITCH` columns, into `out` from column `to` on. Four rows share each store."""
+    totals, last = np.zeros(len(lines) * PITCH), len(starts) - 1
+    for a in range(0, len(starts), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        at = starts[a], starts[b], starts[c], starts[d]
+        for line in range(0, len(lines), 8):
+            first = _eight(lines, line, a)
+            second = _eight(lines, line, b) if b > a else ZEROS
+            third = _eight(lines, line, c) if c > b else ZEROS
+            fourth = _eight(lines, line, d) if d > c else ZEROS
+            some = totals[line * PITCH :]
             for j in range(len(mean)):
-                a, b, c, d = totals[0, j], totals[1, j], totals[2, j], totals[3, j]
-                for row in range(4):
-                    x = _centred(flat[np.uint64(at[row] + j)], mean[j])
-                    a += x * first[row]
-                    b += x * second[row]
-                    c += x * third[row]
-                    d += x * fourth[row]
-                totals[0, j], totals[1, j], totals[2, j], totals[3, j] = a, b, c, d
+                sums = _add(ZEROS, _centred(flat[np.uint64(at[0] + j)], mean[j]), first)
+                sums = _add(sums, _centred(flat[np.uint64(at[1] + j)], mean[j]), second)
+                sums = _add(sums, _centred(flat[np.uint64(at[2] + j)], mean[j]), third)
+                sums = _add(sums, _centred(flat[np.uint64(at[3] + j)], mean[j]), fourth)
+                for place in range(8):
+                    some[np.uint64(place * PITCH + j)] += sums[place]
+    for line in range(len(lines)):
+        for j in range(len(mean)):
+            out[line, to + j] += totals[line * PITCH + j]

@@ -9,6 +9,7 @@ from tamis.methods.path import SelectionPath
 from tamis.methods.problem import Problem
 
 FLOOR = 0.001  # the least |r|, so that a chance zero cannot make a column's quotient infinite
+HORIZON = 24  # steps that are rehearsed
 
 
 def linear_mrmr(problem: Problem) -> SelectionPath:
@@ -33,9 +34,33 @@ class _Quotient:
         return self._f * len(self._picks) / self._redundancy if self._picks else self._f
 
     def add(self, column: int) -> None:
-        if self._linear.usable[column]:
-            correlations = self._linear.against(
-                column, self.gains(), self._k - len(self._picks) - 2
-            )
-            self._redundancy += np.maximum(np.abs(correlations), FLOOR)
-            self._picks.append(column)
+        if not self._linear.usable[column]:
+            return
+        if column not in self._linear.known:
+            ahead = self._k - len(self._picks) - 2
+            self._linear.against(column, self._promise(column, min(ahead, HORIZON)), ahead)
+        self._redundancy += self._likeness(column)
+        self._picks.append(column)
+
+    def _likeness(self, column: int) -> Floats:
+        return np.maximum(np.abs(self._linear.known[column]), FLOOR)
+
+    def _promise(self, column: int, steps: int) -> Floats:
+        """How near each column comes to winning, in a rehearsal of the steps after this pick.
+
+        A pick whose correlations are not yet known is taken to be like the average pick so far.
+        It only decides what the next pass fetches, never what is chosen.
+        """
+        if not self._picks:
+            return self._f
+        f, promise = np.nan_to_num(self._f), np.zeros(len(self._f))
+        redundancy = np.nan_to_num(self._redundancy, nan=1)
+        usual = (redundancy + np.nanmean(self._redundancy)) / (len(self._picks) + 1)
+        f[self._picks] = 0
+        for _ in range(steps):
+            f[column] = 0
+            redundancy += self._likeness(column) if column in self._linear.known else usual
+            gains = np.fmax(f / redundancy, 0)
+            column = int(gains.argmax())
+            promise = np.maximum(promise, gains / (gains[column] or 1))
+        return promise

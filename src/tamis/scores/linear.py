@@ -35,6 +35,7 @@ class Linear:
         moments: Each column's moments with the target, on the rows where it is known.
         freedom: Degrees of freedom spent: 1 for a number, levels − 1 for a category.
         target_norm: The length of each centred output of the target, over all rows.
+        known: The answers of `against` so far, by column.
     """
 
     table: Table
@@ -42,7 +43,7 @@ class Linear:
     freedom: Ints
     target_norm: Floats
     _categories: Prepared[_Encoded] | None
-    _known: dict[int, Floats] = field(default_factory=dict)
+    known: dict[int, Floats] = field(default_factory=dict)
 
     @classmethod
     def fit(cls, table: Table, target: Target, weights: Floats | None = None) -> "Linear":
@@ -109,22 +110,22 @@ class Linear:
         The pass that finds it also serves the columns of highest `promise`, which are likely to
         be asked for next. `ahead` is how many more the caller expects to ask for.
         """
-        if not self._known and self._is_tall_and_narrow:
+        if not self.known and self._is_tall_and_narrow:
             route = self._route
             products = scan(route.table, partial(all_products, self._means), route.width)
             products = products[route.wanted][:, route.wanted] * np.outer(self._scale, self._scale)
-            self._known.update(enumerate(products.clip(-1, 1)))
-        if column not in self._known:
+            self.known.update(enumerate(products.clip(-1, 1)))
+        if column not in self.known:
             waiting = np.where(np.isnan(promise), -np.inf, promise)
-            waiting[list(self._known)] = -np.inf
+            waiting[list(self.known)] = -np.inf
             waiting[column] = np.inf
             # Further lines cost little beside the reading, unless they are very short or long.
             most = 24 if 2**8 < self.table.n_rows < 2**19 else 8
             count = min(in_eights(3 * ahead // 2 + 1), most, len(waiting))
             batch = np.argpartition(-waiting, count - 1)[:count]
             batch = np.union1d(batch[waiting[batch] > -np.inf], [column])
-            self._known.update(zip(batch.tolist(), self.correlations(batch).T.copy(), strict=True))
-        return self._known[column]
+            self.known.update(zip(batch.tolist(), self.correlations(batch).T.copy(), strict=True))
+        return self.known[column]
 
     @cached_property
     def _route(self) -> Route:

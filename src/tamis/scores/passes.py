@@ -14,7 +14,7 @@ from tamis.table import Block, Table
 from tamis.table.convert import is_sparse
 from tamis.table.sources import MatrixSource
 
-WIDE = 1024  # columns of a row-major block: long reads, with their sums still in cache
+WIDE = 2048  # columns of a row-major block: long reads, with their sums still in cache
 RUN_CELLS = 2**22
 
 
@@ -48,7 +48,7 @@ class Route:
         in_place = _by_rows(matrix) or (in_place and matrix.dtype.kind == "f")
         if not in_place or 8 * table.n_columns <= n_columns:
             return cls(table, width, slice(None))
-        widest = np.clip(width, WIDE, 4 * WIDE) if _by_rows(matrix) else max(width, WIDE // 16)
+        widest = np.clip(width, WIDE, 2 * WIDE) if _by_rows(matrix) else max(width, WIDE // 32)
         width = math.ceil(n_columns / math.ceil(n_columns / widest))
         if np.array_equal(table.columns, np.arange(n_columns)):
             return cls(table, width, slice(None))
