@@ -11,6 +11,7 @@ _HOMES = {
     "compare": "workflow.compare",
     "read": "io.files",
     "load": "results.saved",
+    "using": "scan",
     "Selection": "results.selection",
     "Selections": "results.overviews",
     "Comparison": "results.overviews",

@@ -49,13 +49,24 @@ class Outputs:
                 tell(f"Wrote {path}")
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Selecting(SelectOptions):
+    k: Annotated[int | None, Parameter(name="-k")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Tuning(MethodOptions):
+    distinct: Annotated[bool, Parameter(negative="--no-distinct")] = True
+    correction: Annotated[bool, Parameter(negative="--no-correction")] = True
+
+
 _GROUPS = ["Selecting", "Output", "Time and plant", "Methods", "Reading", "Running"]
 _SELECTING, _OUTPUT, _TIME, _METHODS, _READING, _RUNNING = map(Group.create_ordered, _GROUPS)
 
-Selecting = Annotated[SelectOptions, Parameter(name="*", group=_SELECTING)]
+Selecting = Annotated[_Selecting, Parameter(name="*", group=_SELECTING)]
 Writing = Annotated[Outputs, Parameter(name="*", group=_OUTPUT)]
 Timing = Annotated[TimeOptions, Parameter(name="*", group=_TIME)]
-Tuning = Annotated[MethodOptions, Parameter(name="*", group=_METHODS)]
+Tuning = Annotated[_Tuning, Parameter(name="*", group=_METHODS)]
 Reading = Annotated[ReadOptions, Parameter(name="*", group=_READING)]
 Running = Annotated[RunOptions, Parameter(name="*", group=_RUNNING)]
 
@@ -63,11 +74,11 @@ Running = Annotated[RunOptions, Parameter(name="*", group=_RUNNING)]
 def select(
     *files: str,
     target: Annotated[tuple[str, ...], Parameter(group=_SELECTING)],
-    selecting: Selecting = SelectOptions(),
+    selecting: Selecting = _Selecting(),
     outputs: Writing = Outputs(),
     out: Annotated[Path | None, Parameter(group=_OUTPUT)] = None,
     timing: Timing = TimeOptions(),
-    tuning: Tuning = MethodOptions(),
+    tuning: Tuning = _Tuning(),
     reading: Reading = ReadOptions(),
     running: Running = RunOptions(),
 ) -> None:
@@ -97,10 +108,10 @@ def compare(
     *files: str,
     target: Annotated[str, Parameter(group=_SELECTING)],
     methods: Annotated[tuple[str, ...], Parameter(group=_SELECTING)] = (),
-    selecting: Selecting = SelectOptions(),
+    selecting: Selecting = _Selecting(),
     outputs: Writing = Outputs(),
     timing: Timing = TimeOptions(),
-    tuning: Tuning = MethodOptions(),
+    tuning: Tuning = _Tuning(),
     reading: Reading = ReadOptions(),
     running: Running = RunOptions(),
 ) -> None:

@@ -78,5 +78,17 @@ class MethodOptions:
     solver: Any = None
     """For miqubo: local (default), exact, annealing, tabu, kerberos, mock-qpu; cloud: qpu, hybrid."""
 
+    shortlist: int | None = None
+    """For miqubo: search only this many of the most promising columns."""
+
+    prove: bool = False
+    """For miqubo: go on until the best set is proved, or the time limit."""
+
+    time_limit: float | None = None
+    """For miqubo: the seconds that its search may take."""
+
+    procedure: str | None = None
+    """For dnetpro: A chooses a signature on the training rows, B on separate ones."""
+
     kernel: Any = None
     """For alignment: rbf (default) or a quantum map."""

@@ -25,8 +25,8 @@ _METHODS = {
     "mrmr": ("information", ["measure", "bins"]),
     "jmi": ("information", ["bins"]),
     "cmim": ("information", ["bins"]),
-    "miqubo": ("miqubo", ["solver", "bins"]),
-    "dnetpro": ("dnetpro", []),
+    "miqubo": ("miqubo", ["solver", "bins", "shortlist", "prove", "time_limit"]),
+    "dnetpro": ("dnetpro", ["procedure"]),
     "alignment": ("alignment", ["kernel"]),
 }
 _KEYWORDS = {"solver": "sampler"}
@@ -43,7 +43,9 @@ def check_method(options: Options) -> None:
     for option, _ in given(options.selecting, options.tuning):
         takers = [method for method, (_, taken) in _METHODS.items() if option in taken]
         if takers and name not in takers:
-            raise TamisError(f"--{option} is for the method {listing(takers, 'or')}, not {name!r}.")
+            raise TamisError(
+                f"--{option.replace('_', '-')} is for the method {listing(takers, 'or')}, not {name!r}."
+            )
     if isinstance(solver := options.tuning.solver, str):
         with importlib.import_module("tamis.qubo").connect(solver):
             pass  # A wrong name, or a missing extra or token, shows now.

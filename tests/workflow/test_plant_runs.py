@@ -1,0 +1,61 @@
+"""Plant data through `select`."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import tamis
+
+
+@pytest.fixture(scope="module")
+def plant():
+    return tamis.datasets.make_plant(3000, 120, n_drivers=3, random_state=1)
+
+
+@pytest.fixture(scope="module")
+def result(plant):
+    return tamis.select(plant.frame, plant.target)
+
+
+def test_drivers_are_found_and_beat_the_baselines(plant, result):
+    loops = {twin: driver for driver, twin in plant.twins.items()}
+    assert {loops.get(name, name) for name in result.features} == {d.name for d in plant.drivers}
+    assert any("time axis" in note for note in result.notes)
+    assert result.verdict["held_out"]["r2"] > result.verdict["baselines"]["correlation"]["r2"] + 0.1
+    assert "last_value" in result.verdict["baselines"]
+
+
+def test_a_saved_selection_rebuilds_the_same_inputs(plant, result, tmp_path):
+    result.save(tmp_path / "saved.json")
+    again, inputs = tamis.load(tmp_path / "saved.json"), result.transform(plant.frame)
+    assert again.to_dict() == result.to_dict()
+    assert len(inputs) == len(plant.frame)
+    assert again.transform(plant.frame.reverse()).reverse().equals(inputs)
+    np.testing.assert_array_equal(again.transform(plant.frame.to_pandas()), inputs.to_numpy())
+
+
+def test_the_test_period_teaches_nothing(plant):
+    start, is_late = str(plant.frame["time"][2200]), pl.int_range(3000) >= 2200
+    spoiled = pl.when(is_late).then(pl.col(plant.target)).otherwise(pl.nth(9))
+    runs = [
+        tamis.select(frame, plant.target, test=f"{start}..")
+        for frame in (plant.frame, plant.frame.with_columns(spoiled.alias(plant.frame.columns[9])))
+    ]
+    assert runs[0].features == runs[1].features
+    assert runs[0].verdict["folds"] == "the test period"
+
+
+def test_the_targets_own_loop_is_marked_and_can_be_dropped(plant):
+    driver, twin = next(iter(plant.twins.items()))
+    record = tamis.select(plant.frame, driver).to_dict()
+    assert record["features"][0]["mark"]
+    assert twin in record["without"][-1]["columns"]
+    assert twin not in tamis.select(plant.frame, driver, drop_loop=True).features
+
+
+@pytest.mark.parametrize("method", ["kbest", "jmi"])
+def test_other_methods_get_delays_too(rng, method):
+    X = rng.normal(size=(1500, 20))
+    y = np.roll(X[:, 4], 7) + rng.normal(size=1500) / 2
+    (feature,) = tamis.select(X, y, method=method, max_lag=10).to_dict()["features"]
+    assert (feature["name"], feature["lags"]) == ("x4", [7])
