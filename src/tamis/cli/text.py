@@ -1,5 +1,0 @@
-"""Moved."""
-
-from tamis.report.text import plain
-
-__all__ = ["plain"]
