@@ -11,12 +11,13 @@ from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError
 from tamis.scan import Prepared, prepare, scan
 from tamis.scores.moments import Moments, Summation
-from tamis.scores.passes import Route
+from tamis.scores.passes import WIDE, Route
 from tamis.scores.products import all_products, in_eights, products_with
 from tamis.table import Block, Table, Target
 from tamis.table.encoding import encode_categories
 
-NARROW, TALL = 64, 2**15  # columns, rows
+NARROW = 64  # columns
+SHORT, TALL, LONG = 2**7, 2**15, 2**19  # rows
 LARGEST = 1e140
 
 
@@ -96,13 +97,14 @@ class Linear:
         lines = np.zeros((in_eights(len(chosen)), self.table.n_rows))
         self.centre(chosen, lines)
         route, categories = self._route, self.table.categorical
-        products = scan(route.table, partial(products_with, self._means, lines), route.width)
-        products = products[route.wanted]
+        work = partial(products_with, self._means, lines, len(chosen))
+        products = scan(route.table, work, route.width)[route.wanted]
         if self._categories:
-            work = partial(_multiply_encoded, self.mean[categories], lines)
+            work = partial(_multiply_encoded, self.mean[categories], lines, len(chosen))
             products[categories] = self._categories.scan(work)
-        scaled = products[:, : len(chosen)] * self._scale[:, None] * self._scale[chosen]
-        return scaled.clip(-1, 1)
+        products *= self._scale[:, None]
+        products *= self._scale[chosen]
+        return products.clip(-1, 1, out=products)
 
     def against(self, column: int, promise: Floats, ahead: int = 8) -> Floats:
         """Every column's correlation with this one, remembered.
@@ -116,16 +118,21 @@ class Linear:
             products = products[route.wanted][:, route.wanted] * np.outer(self._scale, self._scale)
             self.known.update(enumerate(products.clip(-1, 1)))
         if column not in self.known:
-            waiting = np.where(np.isnan(promise), -np.inf, promise)
-            waiting[list(self.known)] = -np.inf
-            waiting[column] = np.inf
-            # Further lines cost little beside the reading, unless they are very short or long.
-            most = 24 if 2**8 < self.table.n_rows < 2**19 else 8
-            count = min(in_eights(3 * ahead // 2 + 1), most, len(waiting))
-            batch = np.argpartition(-waiting, count - 1)[:count]
-            batch = np.union1d(batch[waiting[batch] > -np.inf], [column])
+            batch = self._batch(column, promise, ahead)
             self.known.update(zip(batch.tolist(), self.correlations(batch).T.copy(), strict=True))
         return self.known[column]
+
+    def _batch(self, column: int, promise: Floats, ahead: int) -> Ints:
+        """Further lines cost little beside the reading, unless they are very short or long."""
+        n_rows = self.table.n_rows
+        if n_rows <= SHORT and len(promise) > WIDE:
+            return np.array([column])
+        waiting = np.where(np.isnan(promise), -np.inf, promise)
+        waiting[list(self.known)] = -np.inf
+        waiting[column] = np.inf
+        count = min(in_eights(3 * ahead // 2 + 1), 24 if n_rows < LONG else 8, len(waiting))
+        batch = np.argpartition(-waiting, count - 1)[:count]
+        return np.union1d(batch[waiting[batch] > -np.inf], [column])
 
     @cached_property
     def _route(self) -> Route:
@@ -182,5 +189,5 @@ def _sum_encoded(summation: Summation, part: _Encoded) -> tuple[Floats | Ints, .
     return part.freedom, *summation(part.block)
 
 
-def _multiply_encoded(mean: Floats, lines: Floats, part: _Encoded) -> Floats:
-    return products_with(mean, lines, part.block)
+def _multiply_encoded(mean: Floats, lines: Floats, count: int, part: _Encoded) -> Floats:
+    return products_with(mean, lines, count, part.block)

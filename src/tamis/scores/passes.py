@@ -41,9 +41,8 @@ class Route:
             return cls(table, width, slice(None))
         matrix, n_columns = source.matrix, source.shape[1]
         if is_sparse(matrix):
-            return cls(
-                table, width * matrix.shape[0] * n_columns // (matrix.nnz + 1) + 1, slice(None)
-            )
+            sparsity = matrix.shape[0] * n_columns // (matrix.nnz + 1)
+            return cls(table, width * max(sparsity, 1), slice(None))
         in_place = matrix.flags.f_contiguous and table.rows is None and not reordered
         in_place = _by_rows(matrix) or (in_place and matrix.dtype.kind == "f")
         if not in_place or 8 * table.n_columns <= n_columns:

@@ -9,15 +9,15 @@ from tamis.scores.passes import row_starts, sparse_columns, sum_over_runs
 from tamis.table import Block
 
 
-def products_with(mean: Floats, lines: Floats, block: Block) -> Floats:
-    """The block's centred columns times the lines: columns × lines."""
+def products_with(mean: Floats, lines: Floats, count: int, block: Block) -> Floats:
+    """The block's centred columns times the first `count` lines: columns × count."""
     mean = mean[block.columns]
     if block.sparse:
         matrix = sparse_columns(block, fill=mean)
         lengths = np.diff(matrix.indptr)
         shift = mean * (lengths == matrix.shape[0])  # Only a column without zeros can be centred.
         matrix.data -= np.repeat(shift, lengths)
-        return matrix.T @ lines.T - np.outer(mean - shift, lines.sum(axis=1))
+        return matrix.T @ lines[:count].T - np.outer(mean - shift, lines[:count].sum(axis=1))
     by_rows = row_starts(block)
     flat, where = by_rows or flatten(block.lines().T)[::2]
 
@@ -30,7 +30,7 @@ def products_with(mean: Floats, lines: Floats, block: Block) -> Floats:
             products_across(flat, by_rows[1][start:stop], mean, some, products)
         else:
             products_down(flat[start:], where, mean, some, products)
-        return products
+        return products[:count]
 
     return sum_over_runs(run, lines.shape[1], len(mean)).T
 
