@@ -122,7 +122,7 @@ def whiten(lines: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
     """From each value, take `weights[k]` times the sum of the `spans[k]` values before it.
 
     If `anchored`, a line is taken to have stood at its first value before it began, and the
-    result is centred. Otherwise it is taken to have been 0. Spans ascend.
+    result loses its mean and trend. Otherwise it is taken to have been 0. Spans ascend.
     """
     n, reach = lines.shape[1], spans[-1] if len(spans) else 0
     sums = np.zeros(reach + n + 1)
@@ -144,16 +144,12 @@ def whiten(lines: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
                 for t in range(len(part)):
                     part[t] += weight * earlier[t]
         if anchored:
-            total = 0.0
-            for t in range(n):
-                total += line[t]
-            for t in range(n):
-                line[t] -= total / n
+            _straighten(line)
 
 
 @summing_kernel
 def past_sums(line: Floats, spans: Ints, out: Floats) -> None:
-    """Set `out[0]` to the line and `out[k + 1]` to the sums that `whiten` weighs, all centred."""
+    """Set `out[0]` to the line and `out[k + 1]` to the sums that `whiten` weighs, less trends."""
     n, reach = len(line), spans[-1] if len(spans) else 0
     sums, total = np.zeros(reach + n + 1), 0.0
     running = sums[reach:]
@@ -166,8 +162,21 @@ def past_sums(line: Floats, spans: Ints, out: Floats) -> None:
         for t in range(n):
             row[t] = running[t] - earlier[t]
     for k in range(len(out)):
-        row, total = out[k], 0.0
-        for t in range(n):
-            total += row[t]
-        for t in range(n):
-            row[t] -= total / n
+        _straighten(out[k])
+
+
+@summing_kernel
+def _straighten(line: Floats) -> None:
+    """Blank the first few values, which have no past, and take mean and trend from the rest."""
+    blank = min(len(line) // 32, 4)
+    for t in range(blank):
+        line[t] = 0
+    rest = line[blank:]
+    n, middle = float(len(rest)), (len(rest) - 1) / 2
+    total, moment = 0.0, 0.0
+    for t in range(len(rest)):
+        total += rest[t]
+        moment += rest[t] * (t - middle)
+    mean, slope = total / n, 12 * moment / (n**3 - n) if n > 2 else 0.0
+    for t in range(len(rest)):
+        rest[t] -= mean + slope * (t - middle)

@@ -11,13 +11,12 @@ from tamis.methods.kbest import ranked
 from tamis.methods.lines import linear
 from tamis.methods.path import Method, SelectionPath
 from tamis.methods.problem import Problem
-from tamis.methods.series.noise import has_memory
 from tamis.methods.series.sample import Sample
-from tamis.plant.terms import Term
 from tamis.scores.significance import Scores
 from tamis.table.sources import MatrixSource
 
 MOST_TAGS = 500
+_INDEPENDENT = SelectionPath([])
 
 
 def with_delays(method: Method, fill: bool = False) -> Method:
@@ -47,16 +46,16 @@ def kbest_in_time(
 
 
 def _delayed(method: Method, fill: bool, problem: Problem) -> SelectionPath:
-    sample, found, driving = problem.shared(Sample), evidence(problem), drivers(problem)
+    driving = drivers(problem, otherwise=lambda _: _INDEPENDENT)
+    if driving is _INDEPENDENT:
+        return method(problem)
+    sample, found = problem.shared(Sample), evidence(problem)
     significant = int(found.significant.sum())
     count = max(min(significant, MOST_TAGS), problem.k if fill else 0)
     terms = {int(column): found.terms[column] for column in np.argsort(found.rank)[:count]}
     for pick in driving.at(problem.k):
         if pick.column not in terms or not found.significant[pick.column]:
             terms[pick.column] = pick.terms[0]
-    delayed = any(terms[pick.column] != Term() for pick in driving.at(problem.k))
-    if not (delayed or any(map(has_memory, sample.outputs))):
-        return method(problem)  # Rows are as good as independent, and curved relations count too.
     if not terms:
         return SelectionPath.nested([], size=0)
 

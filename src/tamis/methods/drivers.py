@@ -7,26 +7,60 @@ import numpy as np
 
 from tamis.methods.copies import without_copies
 from tamis.methods.evidence import evidence
-from tamis.methods.path import Pick, SelectionPath
+from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
-from tamis.methods.series.fit import solve
+from tamis.methods.series.fit import Fit, solve
+from tamis.methods.series.noise import has_memory
+from tamis.methods.series.review import best_twins, fleeting
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.search import Search
 from tamis.methods.series.signals import Input
+from tamis.plant.terms import PLAIN
+
+PACES = (4, 16, 64)  # readings that are averaged into one
+FEWEST_READINGS = 40
 
 
-def drivers(problem: Problem, *, fill: bool = False, near: Collection[int] = ()) -> SelectionPath:
+def drivers(
+    problem: Problem,
+    *,
+    fill: bool = False,
+    near: Collection[int] = (),
+    otherwise: Method | None = None,
+) -> SelectionPath:
     """Choose the tags whose movements explain the target's, beyond what drift could do."""
     sample = problem.shared(Sample)
     inputs = [Input(s) for column in problem.keep for s in sample.signals(column)]
-    found = [one for target in sample.outputs for one in Search(sample, target, near).run().inputs]
+    found = [
+        one for output in range(len(sample.outputs)) for one in _search(sample, output, set(near))
+    ]
     chosen = {one.signal.column for one in found}
     inputs = [one for one in inputs if one.signal.column not in chosen] + found
     picks = _by_usefulness(sample, list(dict.fromkeys(inputs)))[: problem.k]
+    delayed = any(pick.terms != PLAIN for pick in picks)
+    if otherwise is not None and not delayed and not any(map(has_memory, sample.outputs)):
+        return otherwise(problem)
     size = len(picks)
     if fill and size < problem.k:
         picks += _next_best(problem, picks)
     return SelectionPath.nested(picks, size=size)
+
+
+def _search(sample: Sample, output: int, near: set[int]) -> list[Input]:
+    samples = [sample, *(sample.slower(p) for p in PACES if len(sample) // p >= FEWEST_READINGS)]
+    banned: set[int] = set()
+    inputs: list[Input] = []
+    for paced in samples:
+        inputs = list(Search(paced, output, inputs, banned).run().inputs)
+    if inputs:
+        inputs = best_twins(samples[:3:2], output, inputs, near)
+    while len(samples) > 1 and len({one.signal.column for one in inputs}) > 1:
+        fit = Fit.of(sample, sample.outputs[output], inputs)
+        doubted = fleeting(samples[-1], output, fit)
+        if doubted is None:
+            break
+        inputs = [one for one in inputs if one.signal.column != doubted]
+    return inputs
 
 
 def _next_best(problem: Problem, picks: list[Pick]) -> list[Pick]:

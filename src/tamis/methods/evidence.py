@@ -6,14 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
+from tamis.methods.copies import SIMILAR
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
-from tamis.methods.series.checks import FALSE_ALARM, chance, freedom, support, unevenness
+from tamis.methods.series.checks import (
+    FALSE_ALARM,
+    chance,
+    changes_alike,
+    discounted,
+    freedom,
+    support,
+)
 from tamis.methods.series.fit import Fit, solve
 from tamis.methods.series.noise import EXACT
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.screen import screen
-from tamis.methods.series.search import best
 from tamis.methods.series.signals import Input, Signal
 from tamis.plant.terms import Term
 
@@ -59,15 +66,12 @@ def evidence(
     z, terms = np.full(n_columns, np.nan), [Term()] * n_columns
     for target in sample.outputs:
         fit = Fit.of(sample, target, sample.inputs(picks))
-        peaks = screen(sample, lines, fit.whitener, fit.residual)
-        peaks.z[owners < 0] = np.nan
-        order = best(sample, peaks, owners, len(owners))
+        peaks = screen(sample, lines, fit)
+        order = peaks.best(sample.record, owners, len(owners))
         asked = np.isin(owners[order], list(columns))
         order = np.r_[order[asked], order[~asked]]
         done, batch = 0, np.zeros(1)
-        while done < len(order) and (
-            done <= asked.sum() or batch.max() ** 2 >= sample.needed.min()
-        ):
+        while done < len(order) and (done <= asked.sum() or batch.max() ** 2 >= sample.needed(0)):
             signals = [Signal(int(owners[i]), int(forms[i])) for i in order[done : done + BATCH]]
             inputs, batch = _examine(sample, fit, signals)
             for one, value in zip(inputs, batch, strict=True):
@@ -76,7 +80,7 @@ def evidence(
             done += BATCH
         rest = order[done:]
         np.fmax.at(z, owners[rest], np.minimum(peaks.z[rest].max(axis=1), np.median(batch)))
-    searched = (sample.max_lag + 1) * len(sample.outputs) * np.maximum(sample.levels, 1)
+    searched = np.array([sample.searched(c, term.window) for c, term in enumerate(terms)])
     p_alone = np.minimum(np.array([chance(value) for value in z.tolist()]) * searched, 1)
     return Evidence(z, p_alone, np.argsort(problem.record.ranking(z)) + 1, terms)
 
@@ -103,9 +107,18 @@ def steadiness(problem: Problem, picks: Sequence[Pick], n_periods: int = 4) -> F
     return products / np.sqrt(np.maximum(variances, 1e-300))
 
 
+def moves_with(problem: Problem, column: int, suspects: Sequence[int]) -> Bools:
+    """Which suspects follow a column in the short term too, and not only in their drift."""
+    sample = problem.shared(Sample)
+    signals = [sample.signals(one)[0] for one in (column, *suspects)]
+    lines = sample.values([Input(signal) for signal in signals])
+    sample.forget(signals)
+    return np.abs(changes_alike(lines)) >= SIMILAR - 0.1
+
+
 def _examine(sample: Sample, fit: Fit, signals: Sequence[Signal]) -> tuple[list[Input], Floats]:
     """The best input of each signal, and its z beside the fit's inputs."""
-    peaks = screen(sample, sample.lines(signals), fit.whitener, fit.residual)
+    peaks = screen(sample, sample.lines(signals), fit)
     residual, given, inputs, found = fit.residual, fit.whites[:-1], [], []
     gram, total = given @ given.T, max(residual @ residual, 1e-300)
     for place, signal in enumerate(signals):
@@ -119,12 +132,12 @@ def _examine(sample: Sample, fit: Fit, signals: Sequence[Signal]) -> tuple[list[
         shares = slopes * (whites @ residual) / total * (not fit.exact)
         j = int(np.argmax(shares))
         z2 = -freedom(len(sample), len(given)) * np.log(max(1 - shares[j], EXACT))
-        needed = sample.needed[signal.column]
+        needed = sample.needed(signal.column)
         if needed / 2 <= z2 < 2 * needed:  # a close call, so the slower test decides
             line = levels[j] - shadows[j] @ fit.levels[:-1]
-            z2 = support(np.r_[-fit.slopes, 1] @ fit.levels, line, slopes[j], len(given))
+            z2 = support(fit.unexplained, line, slopes[j], len(given))
         elif z2 > 0:
-            z2 /= unevenness(whites[j], residual - slopes[j] * whites[j])
+            z2 = discounted(max(1 - shares[j], EXACT), whites[j], residual, len(given))
         inputs.append(tried[j])
         found.append(np.sqrt(abs(z2)))
     sample.forget(signals)

@@ -127,7 +127,9 @@ def _outages(table: Table, target: Target) -> Bools:
     together = witnesses >= (2 if others.n_columns > 20 else 1)
     for start, end in zip(first[together], last[together], strict=True):
         frozen[start : end + 1] = True
-    return frozen
+    # A value such as 0 that the target falls to in outages marks the brief ones too.
+    values, counts = np.unique(target.values[first[together]], return_counts=True)
+    return frozen | np.isin(target.values, values[counts >= np.where(values == 0, 1, 3)])
 
 
 def _freezes(n_runs: int, block: Block) -> Bools:

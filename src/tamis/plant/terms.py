@@ -1,5 +1,6 @@
 """The forms in which a column can enter a model."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -24,3 +25,12 @@ class Term(NamedTuple):
 
 
 PLAIN = (Term(),)
+
+
+def lags(terms: Iterable[Term]) -> list[int]:
+    """The typical lag of each term, which is the middle of its window; each lag once.
+
+    >>> lags([Term(20, 3), Term(21), Term(30, 8)])
+    [21, 33]
+    """
+    return list(dict.fromkeys(term.lag + (term.window - 1) // 2 for term in terms))

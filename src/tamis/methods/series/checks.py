@@ -5,13 +5,14 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tamis.arrays import Floats
+from tamis.arrays import Array, Floats
 from tamis.methods.copies import SIMILAR
-from tamis.methods.series.noise import joint_fit, memory
+from tamis.methods.series.noise import EXACT, joint_fit, memory
 
-FALSE_ALARM = 0.02  # the chance that a target unrelated to every tag gets a pick
-BLOCKS = 100  # stretches of time that the jackknife leaves out in turn
+FALSE_ALARM = 0.03  # the chance that a target unrelated to every tag gets a pick
+EVENT = 9  # neighbouring readings that one event spreads over, once whitened
 CYCLE = 5  # neighbouring frequencies that one cycle spreads over
+DOMINANT = 0.3  # An event or cycle with this share of a line's power must not be its only support.
 
 
 def threshold(chance: float) -> float:
@@ -26,7 +27,7 @@ def chance(z: float) -> float:
 
 def freedom(n_readings: int, n_inputs: int) -> float:
     """What turns the logarithm of a ratio of squares into χ², even with few readings."""
-    return max(n_readings - n_inputs - len(memory(n_readings)) - 2.5, 0)
+    return max(n_readings - n_inputs - len(memory(n_readings)) - 3.5, 0)
 
 
 def support(residual: Floats, line: Floats, slope: float, n_inputs: int) -> float:
@@ -35,40 +36,86 @@ def support(residual: Floats, line: Floats, slope: float, n_inputs: int) -> floa
     It is the likelihood ratio, with the noise's memory fitted afresh on either side, so drift
     earns nothing. It is then discounted as far as it rests on one event or on one cycle.
     """
-    share, white, left = joint_fit(residual, line, slope)
+    share, white, target = joint_fit(residual, line, slope)
     if share >= 1 or not white.any():
         return 0.0
-    return -freedom(len(line), n_inputs) * math.log(share) / unevenness(white, left)
+    return discounted(share, white, target, n_inputs)
 
 
-def unevenness(white: Floats, left: Floats) -> float:
-    """The slope's variance by a jackknife over stretches of time, over its textbook variance."""
-    starts = np.arange(0, len(white), max(len(white) // BLOCKS, min(len(white) // 20, 3), 1))
-    squares, products = np.add.reduceat(white**2, starts), np.add.reduceat(white * left, starts)
-    shifts = products / np.maximum(squares.sum() - squares, 1e-9 * squares.sum())
-    return max(shifts @ shifts * squares.sum() / max(np.mean(left**2), 1e-300), 1)
+def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> float:
+    """The z² of a line that leaves `share` of the noise, less what coincidence could explain.
 
-
-def likeness(line: Floats, others: Floats) -> Floats:
-    """How closely each of `others` moves with `line`: a correlation, with its sign.
-
-    Levels must agree, and so must changes at some time scale. Unrelated drifts have only the
-    first, and a noisy twin has the second once its noise is averaged away.
+    Args:
+        share: The whitened squares left with the line, over those left without it.
+        white: The whitened line.
+        target: The whitened residual that it is to explain.
+        n_inputs: How many other inputs were fitted.
     """
-    lines = np.vstack([line, others])
-    levels = _correlations(lines)
-    changes = np.zeros(len(others))
-    if (np.abs(levels) >= SIMILAR).any():
-        while True:
-            changes = np.maximum(changes, np.sign(levels) * _correlations(np.diff(lines)))
-            if lines.shape[1] < 64 or lines.shape[1] * 64 <= len(line):
-                break
-            lines = np.add.reduceat(lines, np.arange(0, lines.shape[1], 4), axis=1)[:, :-1]
-    return np.sign(levels) * np.minimum(np.abs(levels), changes)
+    n = len(white)
+    left = target - white * (white @ target / (white @ white))
+    spectra = np.fft.rfft(np.array([white, target, left])[:, : _fast_length(n)])
+    inflation = _inflation(white**2, left**2) * _inflation(*np.abs(spectra[::2]) ** 2)
+    surprise = min(
+        -math.log(share) / inflation,
+        _without_strongest(white, target, min(EVENT, n // 20 + 1)),
+        _without_strongest(*spectra[:2], CYCLE, spared=CYCLE),  # The slowest ones are no cycles.
+    )
+    return freedom(n, n_inputs) * surprise
 
 
-def _correlations(lines: Floats) -> Floats:
+def _inflation(power: Floats, noise: Floats) -> float:
+    """How much louder the noise is where the line is loud, by time or by frequency.
+
+    These are White's and Bartlett's corrections to a variance, shrunk by their own chance error.
+    """
+    weights = power / max(power.sum(), 1e-300)
+    excess = weights @ noise / max(noise.mean(), 1e-300) - 1
+    return 1 + max(excess - 2 * (weights @ weights) / excess, 0) if excess > 0 else 1.0
+
+
+def _without_strongest(line: Array, target: Array, width: int, spared: int = 0) -> float:
+    """−log(1 − r²) outside the stretch that dominates the line; infinite if none does."""
+    power = np.abs(line) ** 2
+    sums = np.convolve(power, np.ones(width))
+    end = int(sums.argmax()) + 1
+    if sums.max() < DOMINANT * power.sum() or len(line) < 12 * width or end < spared + width:
+        return math.inf
+    # Differences, because a large event leaves a faint, smooth echo in every other value.
+    a, b = (np.diff(np.delete(x, np.s_[max(end - width, 0) : end + width])) for x in (line, target))
+    r2 = np.vdot(a, b).real ** 2 / max(np.vdot(a, a).real * np.vdot(b, b).real, 1e-300)
+    return -math.log(max(1 - r2, EXACT))
+
+
+def _fast_length(n: int) -> int:
+    """Nearly n, with factors that the Fourier transform is quick at."""
+    spare = max(n.bit_length() - 6, 0)
+    return n >> spare << spare
+
+
+def changes_alike(lines: Floats) -> Floats:
+    """The correlation of the first line's changes with each other's, at the scale where it peaks.
+
+    Unrelated drifts have none, and a noisy twin has it once its noise is averaged away.
+    """
+    found = [correlations(np.diff(lines))]
+    while lines.shape[1] >= 128 and len(found) < 4:
+        lines = lines[:, : lines.shape[1] // 4 * 4].reshape(len(lines), -1, 4) @ np.ones(4)
+        found.append(correlations(np.diff(lines)))
+    return np.take_along_axis(np.array(found), np.abs(found).argmax(axis=0)[None], 0)[0]
+
+
+def repeats(lines: Floats, effects: Floats) -> bool:
+    """Whether the last line is a near-copy of another, in levels and in changes.
+
+    If the two `effects` oppose each other, it is their difference that matters, and it is not.
+    """
+    levels = correlations(lines[::-1])[::-1]
+    close = np.flatnonzero((np.abs(levels) >= SIMILAR) & (levels * effects[:-1] * effects[-1] > 0))
+    return bool(len(close) and np.abs(changes_alike(lines[[-1, *close]])).max() >= SIMILAR)
+
+
+def correlations(lines: Floats) -> Floats:
     """Of the first line with each of the others."""
-    centred = lines - lines.mean(axis=1, keepdims=True)
+    centred = lines - lines.sum(axis=1, keepdims=True) / max(lines.shape[1], 1)
     norms = np.sqrt(np.einsum("ij,ij->i", centred, centred))
     return centred[1:] @ centred[0] / np.maximum(norms[1:] * norms[0], 1e-300)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -33,10 +34,15 @@ class Fit:
         cls, sample: Sample, target: Floats, inputs: Sequence[Input], start: Whitener | None = None
     ) -> "Fit":
         """Fit slopes and whitener in turn, from the filter `start` or else the target's own."""
-        levels = np.vstack([sample.values(inputs), target])
-        fit = cls._under(inputs, levels, start or Whitener.fit(target))
-        for _ in range(0 if not (inputs or start) else 1 if start else 3):
-            fit = cls._under(inputs, levels, Whitener.fit(np.r_[-fit.slopes, 1] @ levels))
+        return cls.of_lines(inputs, np.vstack([sample.values(inputs), target]), start)
+
+    @classmethod
+    def of_lines(
+        cls, inputs: Sequence[Input], levels: Floats, start: Whitener | None = None
+    ) -> "Fit":
+        fit = cls._under(inputs, levels, start or Whitener.fit(levels[-1]))
+        for _ in range(1 if start else 2 * (len(levels) > 1)):
+            fit = cls._under(inputs, levels, Whitener.fit(fit.unexplained))
         return fit
 
     @classmethod
@@ -46,9 +52,24 @@ class Fit:
         return cls(inputs, whitener, levels, whites, gram, solve(gram[:-1, :-1], gram[:-1, -1]))
 
     @property
+    def unexplained(self) -> Floats:
+        """What is left of the target."""
+        return np.r_[-self.slopes, 1] @ self.levels
+
+    @cached_property
     def residual(self) -> Floats:
         """What is left of the whitened target."""
         return np.r_[-self.slopes, 1] @ self.whites
+
+    @property
+    def left(self) -> float:
+        """The sum of squares of the residual."""
+        weights = np.r_[-self.slopes, 1]
+        return max(weights @ self.gram @ weights, EXACT * self.gram[-1, -1], 1e-300)
+
+    @property
+    def columns(self) -> set[int]:
+        return {one.signal.column for one in self.inputs}
 
     def own_weights(self, column: int) -> Floats:
         """Weights on the lines that give the part of a column's effect which no other has."""
@@ -61,8 +82,8 @@ class Fit:
     @property
     def exact(self) -> bool:
         """Whether nothing is left to explain."""
-        left = np.r_[-self.slopes, 1] @ self.levels
-        return bool(left.var() <= EXACT * self.levels[-1].var())
+        left = min(self.unexplained.var(), 1e3 * self.residual.var())
+        return bool(left <= EXACT * self.levels[-1].var())
 
 
 def solve(gram: Floats, products: Floats) -> Floats:

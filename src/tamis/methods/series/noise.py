@@ -36,8 +36,8 @@ class Whitener:
         return lines
 
     def adjoint(self, white: Floats) -> Floats:
-        """The line v for which `v @ x` equals `white @ self(x)`, whatever x is."""
-        backwards = white[None, ::-1] - white.mean()
+        """The line v for which `v @ x` equals `white @ self(x)`, if `white` is whitened."""
+        backwards = white[None, ::-1].copy()
         whiten(backwards, self.spans, self.weights, False)
         line = backwards[0, ::-1]
         line[0] -= line.sum()
@@ -83,8 +83,9 @@ def joint_fit(residual: Floats, line: Floats, slope: float) -> tuple[float, Floa
         slope: Where to start.
 
     Returns:
-        The share of the white noise that remains, against the best filter without the line;
-        then the line and the new residual, both whitened.
+        The share of the white noise that remains, against the best filter without the line.
+        It lies midway between those with that filter kept and refitted, because a refit flatters
+        two drifts that happen to run side by side. Then the line and the residual, both under the new filter.
     """
     spans = memory(len(line))
     history = histories(np.array([residual, line]), spans)
@@ -92,12 +93,14 @@ def joint_fit(residual: Floats, line: Floats, slope: float) -> tuple[float, Floa
     (rr, rx), (xr, xx) = (history @ history.T).reshape(2, size, 2, size).swapaxes(1, 2)
     taps = np.r_[1, -_predictor(rr)]
     without = taps @ rr @ taps
+    fixed = 1 - (taps @ rx @ taps) ** 2 / max(without * (taps @ xx @ taps), 1e-300)
     for _ in range(6):
         taps = np.r_[1, -_predictor(rr - slope * (rx + xr) + slope**2 * xx)]
         slope = (taps @ rx @ taps) / max(taps @ xx @ taps, 1e-300)
-    white = taps @ history[size:]
-    left = taps @ history[:size] - slope * white
-    return max(left @ left / max(without, 1e-300), EXACT), white, left
+    white, target = taps @ history[size:], taps @ history[:size]
+    left = target - slope * white
+    free = left @ left / max(without, 1e-300)
+    return np.sqrt(max(fixed, EXACT) * max(free, EXACT)), white, target
 
 
 def _predictor(gram: Floats) -> Floats:

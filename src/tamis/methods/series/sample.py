@@ -1,6 +1,7 @@
 """The readings of one fit, and any input's values at those readings."""
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
@@ -57,20 +58,44 @@ class Sample:
         outputs = outputs - outputs[:, :1]
         outputs /= np.maximum(np.abs(outputs).max(axis=1, keepdims=True), 1e-300)
         self.outputs = np.ascontiguousarray(outputs)
+        self.pace = 1
         self._loaded: dict[Signal, tuple[Floats, Floats]] = {}
 
     def __len__(self) -> int:
-        return len(self.slots)
+        return len(self.slots) // self.pace
+
+    def slower(self, pace: int) -> "Sample":
+        """The same sample with each `pace` readings averaged into one."""
+        self.overview
+        slow = copy(self)
+        slow.pace, slow.spacing = pace, self.spacing * pace
+        slow.slots = self.slots[len(self.slots) % pace :]
+        slow.outputs = slow._pooled(self.outputs[:, len(self.slots) % pace :])
+        return slow
+
+    def _pooled(self, lines: Floats) -> Floats:
+        return (
+            lines
+            if self.pace == 1
+            else lines.reshape(len(lines), len(self), self.pace) @ np.ones(self.pace)
+        )
 
     @cached_property
     def levels(self) -> Ints:
         return level_counts(self.record)
 
-    @cached_property
-    def needed(self) -> Floats:
-        """The z² that each column must reach, allowing for every tag, lag, class and category."""
-        tests = self.record.n_columns * (self.max_lag + 1) * len(self.outputs)
-        return threshold(FALSE_ALARM / tests) + 2 * np.log(np.maximum(self.levels, 1))
+    def searched(self, column: int, window: int) -> float:
+        """How many tests the search of one column is worth, if this window comes out best.
+
+        Half of the chance of a false alarm goes to single steps at full pace, the rest is shared.
+        """
+        n_lags = self.max_lag + 1
+        tests = 2 * n_lags * len(self.outputs) * max(self.levels[column], 1)
+        return tests * (n_lags.bit_length() if window > 1 else 1) * (4 if self.pace > 1 else 1)
+
+    def needed(self, column: int, window: int = 1) -> float:
+        """The z² that an input must reach, allowing for the search over tags too."""
+        return threshold(FALSE_ALARM / self.searched(column, window) / self.record.n_columns)
 
     @cached_property
     def overview(self) -> tuple[Ints, Ints, Lines]:
@@ -118,12 +143,12 @@ class Sample:
     def values(self, inputs: Sequence[Input]) -> Floats:
         """Inputs × readings. It is quickest if the inputs of a signal stand together."""
         self._load([one.signal for one in inputs])
-        out, start = np.empty((len(inputs), len(self))), 0
+        out, start = np.empty((len(inputs), len(self.slots))), 0
         for signal, group in groupby(inputs, lambda one: one.signal):
             lags, windows = np.array([one[1:] for one in group]).T.copy()
             window_sums(self._loaded[signal][0], lags, windows, self.slots, out[start:])
             start += len(lags)
-        return out
+        return self._pooled(out)
 
     def forget(self, signals: Sequence[Signal]) -> None:
         """Free the memory that these signals take."""
@@ -151,6 +176,8 @@ class Sample:
         stops = np.maximum(stops // width, starts)
         powers = np.empty((len(means), max(int((stops - starts).sum()).bit_length() - 1, 1)))
         octave_powers(means, starts, stops, powers)
+        # Haar's wavelet leaks slow power into faster octaves, which would count against slow tags.
+        powers[:, :-1] = np.maximum(powers[:, :-1] - powers[:, 1:] / 4, powers[:, :-1] / 4) / 0.875
         return powers
 
     def _with_history(self, slots: Ints) -> Ints:

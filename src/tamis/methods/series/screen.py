@@ -5,6 +5,7 @@ numerator is x·v with v = Wᵀe, so one matrix product with shifted copies of v
 running sums over the lags give all windows. |Wx| follows from x's power in each octave.
 """
 
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -13,9 +14,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tamis.arrays import Floats, Ints
 from tamis.kernels.series import best_lags
-from tamis.methods.series.noise import Whitener
+from tamis.methods.series.fit import Fit
 from tamis.methods.series.sample import CHUNK, Lines, Sample, chunks
 from tamis.scan import parallel
+from tamis.table import Table
 
 _IN_OCTAVE = (np.arange(8) + 8.5) / 32  # frequencies across the top octave, in cycles a block
 
@@ -27,19 +29,31 @@ class Peaks(NamedTuple):
     lags: Ints
     windows: Ints
 
+    def best(self, table: Table, columns: Ints, count: int, banned: Collection[int] = ()) -> Ints:
+        """The places of the highest peaks, given each one's column, or −1 to pass it over."""
+        z = self.z.max(axis=1)
+        places = np.flatnonzero(~np.isnan(z) & ~np.isin(columns, [-1, *banned]))
+        if len(places) > count:
+            places = places[z[places] >= 0.99 * np.partition(z[places], -count)[-count]]
+        rounded = np.round(np.log(z[places] + 1e-9), 3)  # so that equal columns go by name
+        return places[np.lexsort((table.precedence[columns[places]], -rounded))[:count]]
+
     def spans(self, place: int, plain: bool = False) -> list[tuple[int, int]]:
         """The lag and window of a signal's two highest peaks, or with `plain` of its single step."""
         order = [0] if plain else np.argsort(-self.z[place], kind="stable")[:2]
         return [(int(self.lags[place, j]), int(self.windows[j])) for j in order]
 
 
-def screen(sample: Sample, lines: Lines, whitener: Whitener, white: Floats) -> Peaks:
-    """How well each of `lines` explains the whitened residual `white`."""
+def screen(sample: Sample, lines: Lines, fit: Fit) -> Peaks:
+    """How well each of `lines` explains what a fit leaves."""
+    whitener, white = fit.whitener, fit.residual
     stride = max(lines.width // 2, 1)
     n_lags = sample.max_lag // stride + 1
     windows = ladder(n_lags)
     v = whitener.adjoint(white / max(np.sqrt(white @ white), 1e-300))
-    shifted = _shifted(np.bincount(sample.slots, v), lines.width, stride, n_lags)
+    shifted = _shifted(
+        np.bincount(sample.slots, v.repeat(sample.pace)), lines.width, stride, n_lags
+    )
     peaks, lags = map(
         np.concatenate,
         zip(*parallel(partial(_peaks, shifted, windows), chunks(lines.means)), strict=True),
@@ -47,6 +61,8 @@ def screen(sample: Sample, lines: Lines, whitener: Whitener, white: Floats) -> P
     frequencies = _IN_OCTAVE / lines.width / 2.0 ** np.arange(lines.powers.shape[1])[:, None]
     angles = np.pi * frequencies * stride
     boxes = np.sin(windows[:, None, None] * angles) / np.sin(angles) / windows[:, None, None]
+    turns = np.pi * frequencies * sample.spacing
+    boxes = boxes * np.sin(turns) / np.sin(turns / sample.pace) if sample.pace > 1 else boxes
     gains = (boxes**2 * whitener.gain(frequencies * sample.spacing)).mean(axis=2)
     norms = np.sqrt(lines.powers @ gains.T)
     return Peaks(peaks / np.where(norms > 0, norms, np.nan), lags * stride, windows * stride)

@@ -1,151 +1,121 @@
 """Rounds of screening and stepwise regression, each under a better model of the noise."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
-from tamis.methods.copies import SIMILAR
-from tamis.methods.series.checks import FALSE_ALARM, likeness, support, threshold
+from tamis.arrays import Floats
+from tamis.methods.series.checks import FALSE_ALARM, repeats, support, threshold
 from tamis.methods.series.fit import Fit
 from tamis.methods.series.sample import Sample
-from tamis.methods.series.screen import Peaks, screen
+from tamis.methods.series.screen import screen
 from tamis.methods.series.signals import Input, Signal
 from tamis.methods.series.stepwise import Prices, Stepwise
 
-SHORTLIST = 96  # signals that are screened again at every step
-FINALISTS = 16  # signals that are fitted exactly
+SHORTLIST = 96  # signals that are screened again step by step
+FINALISTS = 12  # signals that are fitted exactly
 SMALLEST_SHARE = 0.002  # of the whitened squares left, for an input to be worth having
 MOST_ROUNDS = 16
-KEPT = -1e9  # the price of a kept column
-DEBUG = False
+MOST_REFUSALS = 3  # in a round
+SETTLED = -1e9  # the price of a column that has to be there
 
 
 class Search:
-    """The search for the drivers of one output."""
+    """The search for the drivers of one output, at one pace.
 
-    def __init__(self, sample: Sample, target: Floats, near: Collection[int] = ()) -> None:
-        self.sample, self.target, self.near = sample, target, near
-        tests = (sample.max_lag + 1) * len(sample.outputs)
-        floor, self.needed = SMALLEST_SHARE * len(sample), sample.needed
-        first = np.maximum(self.needed / 2, floor)
-        first[list(sample.problem.keep)] = KEPT
-        self.prices = Prices(first, max(threshold(FALSE_ALARM / tests), floor))
-        self._seen: set[Signal] = set()
-        self._banned: set[int] = set()
+    Args:
+        sample: The readings.
+        output: Which of its outputs to explain.
+        fixed: Inputs that stay, whatever this pace makes of them.
+        banned: Columns never to choose. The search adds the near-copies that it meets.
+    """
+
+    def __init__(self, sample: Sample, output: int, fixed: Sequence[Input], banned: set[int]):
+        self._sample, self._target, self._banned = sample, sample.outputs[output], banned
+        self._settled = {*sample.problem.keep, *(one.signal.column for one in fixed)}
+        floor = SMALLEST_SHARE * len(sample.slots) / np.sqrt(sample.pace)
+        # Half the evidence gets a tag a hearing: the test that follows can find much more.
+        first = np.full(sample.record.n_columns, max(sample.needed(0) / 2, floor))
+        first[list(self._settled)] = SETTLED
+        self._prices = Prices(
+            first, max(threshold(FALSE_ALARM / sample.searched(0, 1)), floor), fixed
+        )
+        self._fit = Fit.of(sample, self._target, fixed)
+        self._refusals = 0
 
     def run(self) -> Fit:
-        sample = self.sample
-        fit = Fit.of(sample, self.target, [])
-        tried = {()}
+        """Go on until a round changes no tag and gains little."""
+        sample, listed, screened = self._sample, None, 0.0
         for _ in range(MOST_ROUNDS):
-            if fit.exact:
+            before, self._refusals = self._fit, 0
+            if before.exact:
                 break
-            edges = self._edges(fit)
-            if not edges:
+            if listed is None or before.left < 0.9 * screened:
+                listed, screened = self._shortlist(), before.left
+            inputs = Stepwise(sample, before, self._edges(listed), self._prices).run(self._admit)
+            self._refit(inputs)
+            gain = len(sample) * np.log(before.left / self._fit.left)
+            if self._fit.columns != before.columns:
+                listed = None
+            elif gain < self._prices.further and not self._drop_weakest():
                 break
-            self._fit, self._refusals = fit, 0
-            inputs = Stepwise(sample, fit, edges, self.prices).run(self._admit)
-            if tuple(inputs) not in tried:
-                tried.add(tuple(inputs))
-                fit = Fit.of(sample, self.target, inputs, fit.whitener)
-            else:
-                pruned = self._pruned(fit)
-                if pruned is fit:
-                    break
-                fit = pruned
-            if DEBUG:
-                print([(sample.record.names[i.signal.column], i.lag, i.window) for i in fit.inputs])
-        return fit
+        return self._fit
 
-    def _edges(self, fit: Fit) -> dict[Signal, set[int]]:
-        sample, white = self.sample, fit.residual
-        edges: dict[Signal, set[int]] = {}
-        for signal, lag, window in fit.inputs:
+    def _refit(self, inputs: Sequence[Input]) -> None:
+        if set(inputs) != set(self._fit.inputs):
+            self._fit = Fit.of(self._sample, self._target, inputs, self._fit.whitener)
+
+    def _shortlist(self) -> list[Signal]:
+        """The signals that seem to explain most of what is left."""
+        columns, forms, lines = self._sample.overview
+        peaks = screen(self._sample, lines, self._fit)
+        places = peaks.best(self._sample.record, columns, SHORTLIST, self._banned)
+        return [Signal(int(columns[place]), int(forms[place])) for place in places]
+
+    def _edges(self, listed: Sequence[Signal]) -> dict[Signal, set[int]]:
+        """Where windows may start or end: around the chosen ones, and at the residual's peaks."""
+        sample = self._sample
+        edges = {s: {0, 1} for column in sample.problem.keep for s in sample.signals(column)}
+        for signal, lag, window in self._fit.inputs:
             for sibling in sample.signals(signal.column) if signal.form >= 0 else [signal]:
-                cuts = edges.setdefault(sibling, {0, 1})
+                cuts = edges.setdefault(sibling, {0})
                 cuts.update(edge + shift for edge in (lag, lag + window) for shift in (-1, 0, 1))
-        kept = [s for column in sample.problem.keep for s in sample.signals(column)]
-        edges |= {signal: {0, 1} for signal in kept if signal not in edges}
-        pool = list(dict.fromkeys([*edges, *shortlist(sample, fit, SHORTLIST, self._banned)]))
-        if not pool:
-            return {}
-        peaks = screen(sample, sample.lines(pool), fit.whitener, white)
-        columns = np.array([signal.column for signal in pool])
-        fresh = len(edges) + best(
-            sample, Peaks(peaks.z[len(edges) :], *peaks[1:]), columns[len(edges) :], FINALISTS
-        )
-        for place in [*range(len(edges)), *fresh]:
-            cuts = edges.setdefault(pool[place], set())
-            for lag, window in peaks.spans(place, pool[place].form >= 0):
-                cuts.update((lag, lag + window))
+        pool = list(dict.fromkeys([*edges, *listed]))
+        if pool:
+            peaks = screen(sample, sample.lines(pool), self._fit)
+            columns = np.array([-1 if signal in edges else signal.column for signal in pool])
+            finalists = peaks.best(sample.record, columns, FINALISTS, self._banned)
+            for place in [*range(len(edges)), *finalists]:
+                for lag, window in peaks.spans(place, pool[place].form >= 0):
+                    edges.setdefault(pool[place], set()).update((lag, lag + window))
         return {s: {e for e in cuts if 0 <= e <= sample.max_lag + 1} for s, cuts in edges.items()}
 
     def _admit(self, new: Input, others: Sequence[Input], shadow: Floats, slopes: Floats) -> bool:
-        column = new.signal.column
-        if column in self.sample.problem.keep:
-            return True
-        if self._refusals >= 3:
-            return False
-        lines = self.sample.values([*others, new])
-        line, residual = lines[-1] - shadow @ lines[:-1], self.target - slopes @ lines[:-1]
+        """Whether a new tag has the evidence, and repeats no other. See `Stepwise.run`."""
+        sample, column = self._sample, new.signal.column
+        if column in self._settled or self._refusals >= MOST_REFUSALS:
+            return column in self._settled
+        lines = sample.values([*others, new])
+        line, residual = lines[-1] - shadow @ lines[:-1], self._target - slopes @ lines[:-1]
         white, left = self._fit.whitener(np.array([line, residual]))
         slope = white @ left / max(white @ white, 1e-300)
-        if others and self.sample.problem.distinct:
-            alike = likeness(lines[-1], lines[:-1])
-            if ((np.abs(alike) >= SIMILAR) & (alike * slope * (slopes - slope * shadow) > 0)).any():
-                self._banned.add(column)
-                return False
-        z2 = support(residual, line, slope, len(others))
-        if DEBUG:
-            print(
-                "  admit",
-                self.sample.record.names[column],
-                new[1:],
-                round(z2, 1),
-                round(self.needed[column], 1),
-            )
-        passed = z2 >= self.needed[column]
-        self._refusals += not passed
-        return bool(passed)
+        if support(residual, line, slope, len(others)) < sample.needed(column, new.window):
+            self._refusals += 1
+            return False
+        return not (
+            sample.problem.distinct and repeats(lines, np.r_[slopes - slope * shadow, slope])
+        )
 
-    def _pruned(self, fit: Fit) -> Fit:
-        strengths = supports(fit)
-        margins = {
-            c: z2 - self.needed[c]
-            for c, z2 in strengths.items()
-            if c not in self.sample.problem.keep
-        }
-        if not margins or min(margins.values()) >= 0:
-            return fit
+    def _drop_weakest(self) -> bool:
+        """Drop the tag that falls furthest short now that all are in, if any does."""
+        fit, margins = self._fit, {}
+        for column in sorted(fit.columns - self._settled):
+            line = fit.own_weights(column) @ fit.levels
+            evidence = support(fit.unexplained + line, line, 1.0, len(fit.inputs) - 1)
+            margins[column] = evidence - self._sample.needed(column)
+        if min(margins.values(), default=0) >= 0:
+            return False
         weakest = min(margins, key=margins.__getitem__)
-        self._banned.add(weakest)
-        inputs = [one for one in fit.inputs if one.signal.column != weakest]
-        return Fit.of(self.sample, self.target, inputs, fit.whitener)
-
-
-def supports(fit: Fit) -> dict[int, float]:
-    """The evidence for each chosen column, as z², given the others."""
-    residual, found = np.r_[-fit.slopes, 1] @ fit.levels, {}
-    for column in dict.fromkeys(one.signal.column for one in fit.inputs):
-        line = fit.own_weights(column) @ fit.levels
-        found[column] = support(residual + line, line, 1.0, len(fit.inputs) - 1)
-    return found
-
-
-def shortlist(sample: Sample, fit: Fit, count: int, banned: Collection[int] = ()) -> list[Signal]:
-    """The signals that seem to explain most of what a fit leaves."""
-    columns, forms, lines = sample.overview
-    peaks = screen(sample, lines, fit.whitener, fit.residual)
-    peaks.z[(columns < 0) | np.isin(columns, list(banned))] = np.nan
-    return [Signal(int(columns[i]), int(forms[i])) for i in best(sample, peaks, columns, count)]
-
-
-def best(sample: Sample, peaks: Peaks, columns: Ints, count: int) -> Ints:
-    """The places of the highest peaks. Rounding leaves equal columns to be ordered by name."""
-    z = peaks.z.max(axis=1)
-    places = np.flatnonzero(~np.isnan(z))
-    if len(places) > count:
-        places = places[z[places] >= 0.99 * np.partition(z[places], -count)[-count]]
-    rounded = np.round(np.log(z[places] + 1e-9), 3)
-    return places[np.lexsort((sample.record.precedence[columns[places]], -rounded))[:count]]
+        self._prices.first[weakest] = np.inf
+        self._refit([one for one in fit.inputs if one.signal.column != weakest])
+        return True

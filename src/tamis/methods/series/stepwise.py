@@ -24,6 +24,7 @@ class Prices:
 
     first: Floats
     further: float
+    fixed: Collection[Input] = ()
 
 
 class Stepwise:
@@ -106,6 +107,7 @@ class Stepwise:
         saved = np.where(counts[columns[chosen]] > 1, further, first[columns[chosen]])
         worth = freedom(len(self._sample), len(chosen)) * np.log(after[-1, -1] / after)
         worth += np.r_[saved, 0][:, None] - np.c_[paid, np.zeros(len(paid))]
+        worth[:-1][[self.inputs[place] in self._prices.fixed for place in chosen]] = -np.inf
         if not (best := worth.max()) > 0.5:
             return None
         row, column = np.unravel_index(np.argmax(worth >= best - TIE), worth.shape)
