@@ -86,7 +86,7 @@ def test_alignment_follows_its_definition(rng, name, n_classes):
 
 
 @pytest.mark.parametrize("n_values", [2, 3, 1000])
-@pytest.mark.parametrize("name", ["svm", "plain", "centred"])
+@pytest.mark.parametrize("name", ["svm", "plain", "centred", "ratio"])
 def test_loss_gradients_match_finite_differences(rng, name, n_values):
     K, step = rbf_kernel(rng.normal(size=(30, 4))), rng.normal(0, 1e-5, (30, 30))
     loss, step = make_loss(name, as_target(rng.integers(n_values, size=30))), step + step.T
@@ -142,7 +142,7 @@ def test_a_pandas_target_is_matched_by_index():
 
 
 def test_estimator_checks():
-    check_estimator(AlignedSVC(max_iter=5), on_skip=None)
+    check_estimator(AlignedSVC(max_iter=1), on_skip=None)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,18 @@
 """The selector that sees interactions of any order."""
 
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
+
+from tamis.arrays import Ints
 from tamis.estimators.base import Selector
 from tamis.methods.alignment import alignment
-from tamis.methods.path import Method
+from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.quantum.losses import LossName
 from tamis.quantum.maps import PauliMap
+from tamis.table import Task
 
 
 class KernelAlignment(Selector):
@@ -15,9 +20,10 @@ class KernelAlignment(Selector):
 
     Args:
         kernel: "rbf" is exp(−Σ θ_j² (x_j − z_j)²). "quantum" is Π cos² θ_j (x_j − z_j), the
-            fidelity kernel of a one-layer `ZMap`. A Z, ZZ or Pauli map is used as it is; if it
-            has fewer qubits than there are columns, the RBF kernel first chooses that many.
-        loss: "svm", "centred" or "plain", as in `tamis.quantum.align`.
+            fidelity kernel of a one-layer `ZMap`. Any other Z, ZZ or Pauli map starts from the
+            RBF kernel's scales, on as many of its best columns as the map has qubits.
+        loss: "ratio" is the SVM's dual optimum over the centred alignment, which noisy labels
+            mislead less than "svm" alone. The others are "centred" and "plain".
         C: The SVM's penalty.
         max_iter: Steps of descent.
         shortlist: The most columns in the kernel, unless k is larger. They are the best alone,
@@ -29,6 +35,7 @@ class KernelAlignment(Selector):
     Attributes:
         scales_: Each column's θ; 0 if it took no part.
         loss_history_: The loss at each step.
+        n_iter_: The steps taken.
 
     Examples:
         >>> import numpy as np
@@ -43,8 +50,8 @@ class KernelAlignment(Selector):
         k: int | None = None,
         *,
         kernel: str | PauliMap = "rbf",
-        loss: LossName = "svm",
-        C: float = 1.0,
+        loss: LossName = "ratio",
+        C: float = 2.0,
         max_iter: int = 24,
         shortlist: int = 100,
         max_rows: int = 1000,
@@ -71,9 +78,11 @@ class KernelAlignment(Selector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    @property
-    def n_iter_(self) -> int:
-        return len(vars(self)["loss_history_"])
+    def _adopt(self, path: SelectionPath, picks: Sequence[Pick], columns: Ints, task: Task) -> Self:
+        super()._adopt(path, picks, columns, task)
+        self.scales_ = np.zeros(self.n_features_in_)  # The method never saw excluded columns.
+        self.scales_[columns] = path.details["scales"]
+        return self
 
     def _method(self) -> Method:
         return partial(

@@ -15,9 +15,9 @@ def bloch_products(left: Floats, right: Floats, start: int, out: Floats) -> None
     out.fill(1)
     for qubit in range(left.shape[1]):
         xs, ys, zs = right[0, qubit], right[1, qubit], right[2, qubit]
-        for i in range(len(out)):
-            own, line = left[:, qubit, start + i], out[i]
-            x, y, z = own[0] / 2, own[1] / 2, own[2] / 2
+        for i in range(start, start + len(out)):
+            x, y, z = left[0, qubit, i] / 2, left[1, qubit, i] / 2, left[2, qubit, i] / 2
+            line = out[i - start]
             for j in range(len(line)):
                 line[j] *= 0.5 + x * xs[j] + y * ys[j] + z * zs[j]
 

@@ -22,21 +22,25 @@ def hadamard(states: Array, qubits: Ints) -> None:
                 a, b = state[low], state[low + bit]
                 state[low], state[low + bit] = a + b, a - b
         for index in range(len(state)):
-            state[index] *= scale
+            state[index] = _times(scale, state[index])
 
 
 @kernel
 def rotate(states: Array, flips: int, signs: int, unit: complex, angles: Floats) -> None:
     """exp(−i t P / 2), with one angle t a row, where P|b⟩ = unit (−1)^|b & signs| |b xor flips⟩."""
+    lows, low_signs, n_pairs = np.empty(states.shape[1], np.uint64), np.empty(states.shape[1]), 0
+    for low in range(states.shape[1]):
+        lows[n_pairs], low_signs[n_pairs] = low, _sign(low & signs)
+        n_pairs += low <= low ^ flips
     for row in range(len(states)):
         state = states[row]
-        stay, move = math.cos(angles[row] / 2), -1j * unit * math.sin(angles[row] / 2)
-        for low in range(len(state)):
-            high = low ^ flips
-            if low <= high:
-                a, b = state[low], state[high]
-                state[low] = stay * a + _sign(high & signs) * move * b
-                state[high] = stay * b + _sign(low & signs) * move * a
+        stay, up = math.cos(angles[row] / 2), -1j * unit * math.sin(angles[row] / 2)
+        down = up * _sign(flips & signs)
+        for pair in range(n_pairs):
+            first, second, sign = lows[pair], lows[pair] ^ np.uint64(flips), low_signs[pair]
+            a, b = state[first], state[second]
+            state[first] = _times(stay, a) + _times(sign, down * b)
+            state[second] = _times(stay, b) + _times(sign, up * a)
 
 
 @kernel
@@ -69,6 +73,12 @@ def phase(states: Array, first: Ints, second: Ints, angles: Floats, n_qubits: in
         state = states[row]
         for index in range(size):
             state[index] *= diagonal[index]
+
+
+@kernel
+def _times(real: float, value: complex) -> complex:
+    """Numba would make `real` complex first, and multiply twice as often."""
+    return complex(real * value.real, real * value.imag)
 
 
 @kernel

@@ -68,12 +68,12 @@ def improve(
 
 
 @kernel
-def dual_gradient(starts: Ints, rows: Ints, beta: Floats, out: Floats) -> None:
-    """Add −½ ββᵀ of every machine to `out`: the gradient of the optimum in K."""
+def add_outer(starts: Ints, rows: Ints, beta: Floats, factor: float, out: Floats) -> None:
+    """Add a multiple of every machine's ββᵀ to `out`."""
     for m in range(len(starts) - 1):
         own, weights = rows[starts[m] : starts[m + 1]], beta[starts[m] :]
         for i in range(len(own)):
-            line, half = out[own[i]], weights[i] / 2
-            if half != 0:
+            line, weight = out[own[i]], factor * weights[i]
+            if weight != 0:
                 for j in range(len(own)):
-                    line[own[j]] -= half * weights[j]
+                    line[own[j]] += weight * weights[j]

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from tamis.arrays import Array, Floats, Ints
 
 # A kernel matrix K, and a function from symmetric weights W to the gradient of Σ W K in θ. The
-# function serves only a matrix of rows against themselves.
+# function serves only a matrix of rows against themselves, and may overwrite W.
 Linearised: TypeAlias = tuple[Floats, Callable[[Floats], Floats]]
 
 

@@ -16,7 +16,7 @@ from tamis.quantum.losses import LossName
 from tamis.quantum.maps import ZMap
 from tamis.quantum.training import align
 from tamis.scan import using
-from tamis.table.target import _aligned as aligned
+from tamis.table.target import aligned
 
 BATCH = 2048  # rows predicted at a time, so that memory does not grow with their number
 

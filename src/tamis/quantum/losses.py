@@ -2,16 +2,18 @@
 
 import numbers
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from tamis.arrays import Floats, Ints
 from tamis.errors import TamisError, unknown
-from tamis.kernels.svm import dual_gradient, improve, residuals
+from tamis.kernels.centring import add_shifted, shifted_squares
+from tamis.kernels.svm import add_outer, improve, residuals
 from tamis.table import Target
 
-LossName: TypeAlias = Literal["svm", "centred", "plain"]
+LossName: TypeAlias = Literal["svm", "centred", "plain", "ratio"]
 Loss: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 
 CALL_BUDGET = 2**24  # kernel entries that the solver reads before Python can see Ctrl-C
@@ -24,6 +26,8 @@ def make_loss(name: LossName, target: Target, C: float = 1.0, tolerance: float =
         raise unknown("loss", str(name), get_args(LossName))
     if not (isinstance(C, numbers.Real) and 0 < C < np.inf):
         raise TamisError(f"C is {C!r}. Give a positive number.")
+    if name == "ratio":
+        return partial(_ratio, SVMLoss(target, C, tolerance), Misalignment(target, centred=True))
     return SVMLoss(target, C, tolerance) if name == "svm" else Misalignment(target, name != "plain")
 
 
@@ -35,24 +39,25 @@ class Misalignment:
     """
 
     def __init__(self, target: Target, centred: bool) -> None:
+        Y: Floats
         if target.classes:
             Y = np.eye(len(target.classes))[target.codes][:, target.counts > 0]
             Y -= 1 / Y.shape[1]
         else:
             Y = _standardised(target.values)[:, None]
         Y = Y - Y.mean(axis=0) if centred else Y
-        ideal = Y @ Y.T
-        self._ideal, self._centred = ideal / (np.linalg.norm(ideal) or 1), centred
+        self._Y, self._centred = Y / np.sqrt(np.linalg.norm(Y.T @ Y) or 1), centred
 
     def __call__(self, K: Floats) -> tuple[float, Floats]:
-        if self._centred:
-            means = K.mean(axis=0)
-            K = K - means - (means - means.mean())[:, None]
-        norm = np.linalg.norm(K)
+        means = K.mean(axis=0)
+        shifts = (means - means.mean() / 2) * self._centred
+        norm = np.sqrt(shifted_squares(K, shifts))
         if norm < 1e-12 * len(K):  # A constant kernel: all that is left is rounding.
             return 1.0, np.zeros_like(K)
-        alignment = np.vdot(K, self._ideal) / norm
-        return float(1 - alignment), (K * (alignment / norm) - self._ideal) / norm
+        alignment = np.vdot(self._Y, K @ self._Y) / norm
+        gradient = np.dot(self._Y / -norm, self._Y.T)
+        add_shifted(K, shifts, alignment / norm**2, gradient)
+        return float(1 - alignment), gradient
 
 
 class SVMLoss:
@@ -75,15 +80,35 @@ class SVMLoss:
         self._beta, self._tolerance = np.zeros(len(rows)), tolerance
 
     def __call__(self, K: Floats) -> tuple[float, Floats]:
-        beta, slope, gradient = self._beta, np.empty(len(self._y)), np.zeros(K.shape)
+        optimum, gradient = self.solve(K), np.zeros(K.shape)
+        self.add_gradient(1.0, gradient)
+        return optimum, gradient
+
+    def solve(self, K: Floats) -> float:
+        beta, slope = self._beta, np.empty(len(self._y))
         residuals(K, *self._machines, self._y, beta, slope)
         for _ in range(MOST_CALLS):
             if improve(
                 K, *self._machines, *self._bounds, beta, slope, self._tolerance, CALL_BUDGET
             ):
                 break
-        dual_gradient(*self._machines, beta, gradient)
-        return float((beta * (self._y + slope)).sum() / 2), gradient
+        return float((beta * (self._y + slope)).sum() / 2)
+
+    def add_gradient(self, factor: float, out: Floats) -> None:
+        add_outer(*self._machines, self._beta, -factor / 2, out)
+
+
+def _ratio(svm: SVMLoss, misalignment: Loss, K: Floats) -> tuple[float, Floats]:
+    """The SVM's optimum divided by the centred alignment.
+
+    With noisy labels the SVM's optimum falls when useless columns tell every row from every
+    other. Alignment is not fooled by that, but alone it overlooks weak columns beside strong ones.
+    """
+    optimum, (miss, gradient) = svm.solve(K), misalignment(K)
+    alignment = max(1 - miss, 1e-12)
+    gradient *= optimum / alignment**2
+    svm.add_gradient(1 / alignment, gradient)
+    return optimum / alignment, gradient
 
 
 def _one_against_one(codes: Ints) -> tuple[Ints, Ints, Floats]:

@@ -14,7 +14,8 @@ def rbf_kernel(X: Floats, theta: Floats) -> Linearised:
     np.exp(K, out=K)
 
     def pullback(weights: Floats) -> Floats:
-        sums = (weights * K) @ np.column_stack([X, ones])
+        weights *= K
+        sums = weights @ np.column_stack([X, ones])
         return 4 * theta * (X * (sums[:, :-1] - sums[:, -1:] * X)).sum(axis=0)
 
     return K, pullback

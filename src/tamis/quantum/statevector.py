@@ -88,7 +88,7 @@ class _Phases:
     """A run of Z, ZZ and CZ layers, as one diagonal."""
 
     def __init__(self, layers: Sequence[Layer], n_qubits: int) -> None:
-        ends, columns, fixed = [], [], []
+        ends, columns, fixed = [], list[int](), []
         for _, qubits, span in layers:
             if span:
                 ends.append(qubits[:, [0, -1]])

@@ -58,7 +58,8 @@ def align(
         y: A class or a number for each row.
         theta: Where to start. One number is shared by all parameters and stays so; one for
             each parameter trains them separately.
-        loss: "svm" for the SVM's dual optimum; "plain" or "centred" for 1 − alignment.
+        loss: "svm" for the SVM's dual optimum; "plain" or "centred" for 1 − alignment;
+            "ratio" for the optimum over the centred alignment.
         C: The SVM's penalty.
         task: "classification" or "regression". Inferred from y by default.
         optimizer: "spsa", or SciPy's "L-BFGS-B", "BFGS", "CG" or "SLSQP" with exact gradients.

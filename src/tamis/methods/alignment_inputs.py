@@ -1,0 +1,96 @@
+"""The rows and columns that kernel alignment sees: a kernel cannot hold a whole large table."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.methods.bins import binned
+from tamis.methods.copies import NearCopies
+from tamis.methods.lines import dimensions, linear, relevance
+from tamis.methods.problem import Problem
+from tamis.table import Target
+from tamis.table.encoding import LevelMeans, encode_categories, mid_ranks
+
+SCREENED_CELLS = 2**24  # values that are binned for the shortlist
+PATIENCE = 10  # candidates examined for each place on the shortlist, once 2k are found
+FEW_LEVELS = 5
+
+
+def draw_rows(target: Target, size: int, count: int, rng: np.random.Generator) -> Ints:
+    """Samples × rows, with classes as even as their sizes allow. One sample if it holds all."""
+    everyone = np.arange(len(target.values))
+    if size >= len(everyone):
+        return everyone[None]
+    strata = [everyone]
+    if target.classes:
+        strata = sorted((everyone[target.codes == c] for c in range(len(target.classes))), key=len)
+    parts = []
+    for place, members in enumerate(strata):
+        quota = min(len(members), size // (len(strata) - place))
+        parts.append([rng.choice(members, quota, replace=False) for _ in range(count)])
+        size -= quota
+    return np.sort(np.hstack(parts), axis=1)
+
+
+def screen(problem: Problem, rng: np.random.Generator) -> Ints:
+    """The usable columns, taken in turn from the best by R² and by mutual information."""
+    table, fitted = problem.table, linear(problem)
+    chance = fitted.freedom * dimensions(problem) / table.n_rows
+    size = max(SCREENED_CELLS // table.n_columns, 1000)
+    some = (
+        problem
+        if size >= table.n_rows
+        else problem.take(draw_rows(problem.target, size, 1, rng)[0])
+    )
+    scores = (relevance(problem) ** 2).sum(axis=1) - chance, binned(some).relevance
+    ranking = merged(np.column_stack([table.ranking(score) for score in scores]).ravel())
+    return ranking[fitted.usable[ranking]]
+
+
+def distinct_columns(problem: Problem, ranking: Ints, count: int) -> Ints:
+    """The kept columns, then the best that repeat no better one. Copies would share a scale."""
+    copies, chosen = NearCopies(problem), []
+    candidates = merged(problem.keep, ranking).tolist()
+    for place, column in enumerate(candidates):
+        if place % count == 0 and problem.distinct:
+            copies.load(candidates[place : place + count])
+        if column in problem.keep or copies.original(column) is None:
+            copies.add(column)
+            chosen.append(column)
+        if len(chosen) == count or (place > PATIENCE * count and len(chosen) >= 2 * problem.k):
+            break
+    return np.array(chosen, np.int64)
+
+
+def standard_lines(problem: Problem, columns: Ints, rng: np.random.Generator) -> Floats:
+    """Columns × rows of standardised ranks, so that neither units nor outliers count."""
+    lines, outputs = problem.table.gather(columns).T, ranked_target(problem.target).outputs
+    categorical = problem.table.categorical[columns]
+    encoded, freedom = encode_categories(lines, categorical, outputs)
+    folds = rng.permutation(len(outputs)) % 5
+    for j, line in enumerate(encoded):
+        many = freedom[j] >= FEW_LEVELS
+        ranks = mid_ranks(_held_out_means(lines[j], outputs, folds) if many else line)
+        centred = np.nan_to_num(ranks - (np.count_nonzero(~np.isnan(ranks)) + 1) / 2)
+        lines[j] = centred / (centred.std() or 1)
+    return lines.clip(-3, 3)
+
+
+def _held_out_means(codes: Floats, outputs: Floats, folds: Ints) -> Floats:
+    """A category as level means from other rows: its own would hand the kernel the answer."""
+    means = np.empty(outputs.shape)
+    for own in folds == np.unique(folds)[:, None]:
+        means[own] = LevelMeans.fit(codes[~own], outputs[~own], prior=5)(codes[own])
+    return means @ np.linalg.eigh(means.T @ means)[1][:, -1]
+
+
+def ranked_target(target: Target) -> Target:
+    return target if target.classes else replace(target, values=mid_ranks(target.values))
+
+
+def merged(*rankings: Any) -> Ints:
+    """One after the other, each column where it first appears."""
+    columns = np.concatenate(rankings).astype(np.int64)
+    return columns[np.sort(np.unique(columns, return_index=True)[1])]
