@@ -100,9 +100,10 @@ def best_lags(products: Floats, windows: Ints, peaks: Floats, lags: Ints) -> Non
 def window_sums(line: Floats, lags: Ints, windows: Ints, slots: Ints, out: Floats) -> None:
     """Set `out[i, t]` to the sum of the `windows[i]` values up to `line[slots[t] - lags[i]]`.
 
-    Before its start the line counts as 0.
+    Before its start the line counts as 0. If `out` is narrower than `slots` is long, the sums at
+    neighbouring slots are added up to fit.
     """
-    reach = 0
+    reach, pace = 0, len(slots) // out.shape[1]
     for i in range(len(lags)):
         reach = max(reach, lags[i] + windows[i])
     sums, total = np.zeros(reach + len(line)), 0.0
@@ -112,9 +113,17 @@ def window_sums(line: Floats, lags: Ints, windows: Ints, slots: Ints, out: Float
         running[t] = total
     for i in range(len(lags)):
         newest, oldest, row = sums[reach - lags[i] :], sums[reach - lags[i] - windows[i] :], out[i]
-        for t in range(len(slots)):
-            slot = np.uint64(slots[t])
-            row[t] = newest[slot] - oldest[slot]
+        if pace == 1:
+            for t in range(len(slots)):
+                slot = np.uint64(slots[t])
+                row[t] = newest[slot] - oldest[slot]
+            continue
+        for t in range(len(row)):
+            total = 0.0
+            for place in range(t * pace, t * pace + pace):
+                slot = np.uint64(slots[np.uint64(place)])
+                total += newest[slot] - oldest[slot]
+            row[t] = total
 
 
 @summing_kernel

@@ -11,7 +11,7 @@ from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.methods.series.fit import Fit, solve
 from tamis.methods.series.noise import has_memory
-from tamis.methods.series.review import best_twins, fleeting
+from tamis.methods.series.review import best_twins, proxy
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.search import Search
 from tamis.methods.series.signals import Input
@@ -48,19 +48,24 @@ def drivers(
 
 def _search(sample: Sample, output: int, near: set[int]) -> list[Input]:
     samples = [sample, *(sample.slower(p) for p in PACES if len(sample) // p >= FEWEST_READINGS)]
-    banned: set[int] = set()
-    inputs: list[Input] = []
-    for paced in samples:
-        inputs = list(Search(paced, output, inputs, banned).run().inputs)
-    if inputs:
-        inputs = best_twins(samples[:3:2], output, inputs, near)
-    while len(samples) > 1 and len({one.signal.column for one in inputs}) > 1:
-        fit = Fit.of(sample, sample.outputs[output], inputs)
-        doubted = fleeting(samples[-1], output, fit)
+    first = inputs = Search(sample, output, [], frozen=False).run()
+    for slow in samples[1:]:
+        inputs = Search(slow, output, inputs, frozen=True).run()
+    while len(samples) > 1 and len(_tags(inputs)) > 1:
+        doubted = proxy(samples[:3][-1], output, Fit.of(sample, sample.outputs[output], inputs))
         if doubted is None:
             break
         inputs = [one for one in inputs if one.signal.column != doubted]
+    if inputs:
+        inputs = best_twins(samples[:3:2], output, inputs, near)
+    if _tags(inputs) != _tags(first):  # The delays were settled beside other tags.
+        for paced in samples:
+            inputs = Search(paced, output, inputs, frozen=paced is not sample).run(recruit=False)
     return inputs
+
+
+def _tags(inputs: list[Input]) -> set[int]:
+    return {one.signal.column for one in inputs}
 
 
 def _next_best(problem: Problem, picks: list[Pick]) -> list[Pick]:

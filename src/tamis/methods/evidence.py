@@ -112,7 +112,7 @@ def moves_with(problem: Problem, column: int, suspects: Sequence[int]) -> Bools:
     sample = problem.shared(Sample)
     signals = [sample.signals(one)[0] for one in (column, *suspects)]
     lines = sample.values([Input(signal) for signal in signals])
-    sample.forget(signals)
+    sample.retain()
     return np.abs(changes_alike(lines)) >= SIMILAR - 0.1
 
 
@@ -140,5 +140,5 @@ def _examine(sample: Sample, fit: Fit, signals: Sequence[Signal]) -> tuple[list[
             z2 = discounted(max(1 - shares[j], EXACT), whites[j], residual, len(given))
         inputs.append(tried[j])
         found.append(np.sqrt(abs(z2)))
-    sample.forget(signals)
+    sample.retain()
     return inputs, np.array(found)

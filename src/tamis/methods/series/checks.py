@@ -12,6 +12,7 @@ from tamis.methods.series.noise import EXACT, joint_fit, memory
 FALSE_ALARM = 0.03  # the chance that a target unrelated to every tag gets a pick
 EVENT = 9  # neighbouring readings that one event spreads over, once whitened
 CYCLE = 5  # neighbouring frequencies that one cycle spreads over
+FEWEST_CYCLES = 12  # Anything slower is drift, which the whitener deals with.
 DOMINANT = 0.3  # An event or cycle with this share of a line's power must not be its only support.
 
 
@@ -56,9 +57,10 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
     spectra = np.fft.rfft(np.array([white, target, left])[:, : _fast_length(n)])
     inflation = _inflation(white**2, left**2) * _inflation(*np.abs(spectra[::2]) ** 2)
     surprise = min(
-        -math.log(share) / inflation,
+        -math.log(share),
+        -math.log(max(left @ left / max(target @ target, 1e-300), EXACT)) / inflation,
         _without_strongest(white, target, min(EVENT, n // 20 + 1)),
-        _without_strongest(*spectra[:2], CYCLE, spared=CYCLE),  # The slowest ones are no cycles.
+        _without_strongest(*spectra[:2], CYCLE, spared=FEWEST_CYCLES),
     )
     return freedom(n, n_inputs) * surprise
 
@@ -70,7 +72,8 @@ def _inflation(power: Floats, noise: Floats) -> float:
     """
     weights = power / max(power.sum(), 1e-300)
     excess = weights @ noise / max(noise.mean(), 1e-300) - 1
-    return 1 + max(excess - 2 * (weights @ weights) / excess, 0) if excess > 0 else 1.0
+    error = math.sqrt(2 * (weights @ weights))
+    return 1 + (excess - error**2 / excess) * (1 + 2 * error) if excess > error else 1.0
 
 
 def _without_strongest(line: Array, target: Array, width: int, spared: int = 0) -> float:

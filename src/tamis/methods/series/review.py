@@ -5,13 +5,15 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from tamis.arrays import Floats
+from tamis.methods.series.checks import changes_alike, repeats
 from tamis.methods.series.fit import Fit, solve
 from tamis.methods.series.noise import EXACT
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.signals import Input, Signal
 
 RIVALS = 4  # for each pick, and as many again from the target's unit
-KINSHIP = 0.6  # the correlation of changes that makes a rival
+KINSHIP = 0.5  # the correlation of changes that makes two tags relatives
+TINY = 0.002  # of the variance that all picks explain
 CLEAR = 2.5  # the z by which a far tag must beat one of the target's own unit
 
 
@@ -46,21 +48,38 @@ def best_twins(
     return inputs
 
 
-def fleeting(slow: Sample, output: int, fast: Fit) -> int | None:
-    """The pick, if any, whose effect clearly fades at a slow pace.
+def proxy(slow: Sample, output: int, fast: Fit) -> int | None:
+    """The pick, if any, that only cancels the sensor noise of another.
 
-    Such a tag only cancels the sensor noise of a true driver, with which it shares fast movements.
+    Such a tag moves with a true driver, and once that noise is averaged away it has no effect to
+    speak of: either its effect is tiny, or it has clearly faded. A near-copy counts as well.
     """
-    columns = sorted(fast.columns)
+    columns = sorted(fast.columns, key=slow.record.precedence.__getitem__)
     owned = np.array([[one.signal.column == c for one in fast.inputs] for c in columns])
-    effects = (owned * fast.slopes) @ slow.values(fast.inputs)
-    fit = Fit.of_lines([], np.vstack([effects, slow.outputs[output]]))
-    variances = solve(fit.gram[:-1, :-1], np.eye(len(columns))).diagonal() * fit.left / len(slow)
-    errors = np.sqrt(np.maximum(variances, 1e-300))
-    # The log-likelihood ratio of no effect against the full one
-    doubt = (0.5 - fit.slopes) / errors**2
-    doubt[np.isin(columns, slow.problem.keep) | (fit.slopes > 6 * errors)] = 0
-    return columns[int(doubt.argmax())] if doubt.max() > 1 else None
+    lines = slow.values(fast.inputs)
+    fit = Fit.of_lines([], np.vstack([(owned * fast.slopes) @ lines, slow.outputs[output]]))
+    errors = np.sqrt(_inverse_diagonal(fit.gram[:-1, :-1]) * fit.left / len(slow))
+    effects = fit.levels[:-1] - fit.levels[:-1].mean(axis=1, keepdims=True)
+    gram = effects @ effects.T
+    shares = fit.slopes**2 / _inverse_diagonal(gram) / max(fit.slopes @ gram @ fit.slopes, 1e-300)
+    faded = (fit.slopes + errors**2 < 0.5) & (fit.slopes < 6 * errors)
+    lines = lines[owned.argmax(axis=1)]
+    for place in np.argsort(shares, kind="stable"):
+        last = np.roll(np.arange(len(columns)), -place - 1)
+        tiny = shares[place] < TINY
+        if columns[place] in slow.problem.keep:
+            continue
+        if slow.problem.distinct and repeats(effects[last], fit.slopes[last]):
+            return columns[place]
+        if faded[place] or tiny:
+            kinship = np.abs(changes_alike(lines[last[::-1]])).max()
+            if kinship >= KINSHIP or (faded[place] and tiny):
+                return columns[place]
+    return None
+
+
+def _inverse_diagonal(gram: Floats) -> Floats:
+    return np.maximum(solve(gram, np.eye(len(gram))).diagonal(), 1e-300)
 
 
 def _rivals(

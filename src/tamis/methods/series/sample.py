@@ -1,8 +1,8 @@
 """The readings of one fit, and any input's values at those readings."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
-from functools import cached_property, partial
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -24,6 +24,8 @@ from tamis.methods.series.signals import (
 from tamis.plant.timeline import Timeline
 from tamis.scan import parallel
 
+MOST_READINGS = 60_000  # More are averaged, which bounds the memory of a fit.
+RETAINED = 2**23  # cells
 CHUNK = 2**20  # cells that one thread takes at a time
 
 
@@ -40,8 +42,12 @@ class Sample:
 
     Attributes:
         slots: The place of each reading on the grid.
-        outputs: Outputs × readings, each of spread 1 or constant.
+        pace: How many neighbouring readings are summed into one. All else counts these sums.
+        rows: The row of the record where each begins.
+        outputs: Outputs × readings: the target, or an indicator for each class.
         spacing: The usual number of steps between readings.
+        levels: How many indicators each column has.
+        overview: The column of every signal (−1 if it is no candidate), its form, and its lines.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -59,30 +65,20 @@ class Sample:
         outputs /= np.maximum(np.abs(outputs).max(axis=1, keepdims=True), 1e-300)
         self.outputs = np.ascontiguousarray(outputs)
         self.pace = 1
+        self._pool(-(-len(self) // MOST_READINGS))
+        self._full_pace = self.pace
+        self.levels = level_counts(self.record)
+        self.overview = self._overview()
         self._loaded: dict[Signal, tuple[Floats, Floats]] = {}
 
     def __len__(self) -> int:
         return len(self.slots) // self.pace
 
-    def slower(self, pace: int) -> "Sample":
-        """The same sample with each `pace` readings averaged into one."""
-        self.overview
+    def slower(self, factor: int) -> "Sample":
+        """The same sample with every `factor` readings summed into one."""
         slow = copy(self)
-        slow.pace, slow.spacing = pace, self.spacing * pace
-        slow.slots = self.slots[len(self.slots) % pace :]
-        slow.outputs = slow._pooled(self.outputs[:, len(self.slots) % pace :])
+        slow._pool(factor)
         return slow
-
-    def _pooled(self, lines: Floats) -> Floats:
-        return (
-            lines
-            if self.pace == 1
-            else lines.reshape(len(lines), len(self), self.pace) @ np.ones(self.pace)
-        )
-
-    @cached_property
-    def levels(self) -> Ints:
-        return level_counts(self.record)
 
     def searched(self, column: int, window: int) -> float:
         """How many tests the search of one column is worth, if this window comes out best.
@@ -91,34 +87,12 @@ class Sample:
         """
         n_lags = self.max_lag + 1
         tests = 2 * n_lags * len(self.outputs) * max(self.levels[column], 1)
-        return tests * (n_lags.bit_length() if window > 1 else 1) * (4 if self.pace > 1 else 1)
+        slowness = 4 if self.pace > self._full_pace else 1
+        return tests * (n_lags.bit_length() if window > 1 else 1) * slowness
 
     def needed(self, column: int, window: int = 1) -> float:
         """The z² that an input must reach, allowing for the search over tags too."""
         return threshold(FALSE_ALARM / self.searched(column, window) / self.record.n_columns)
-
-    @cached_property
-    def overview(self) -> tuple[Ints, Ints, Lines]:
-        """The column of every signal (−1 if it is no candidate), its form, and its block means."""
-        record, whole = self.record, self.timeline.table
-        if (
-            whole is None
-            or whole.source is not record.source
-            or record.n_columns < whole.n_columns / 8
-        ):
-            overview = Overview.of(record, self.timeline)
-        else:
-            overview = self.timeline.shared(Overview, partial(Overview.of, whole, self.timeline))
-        place = np.full(record.source.shape[1], -1)
-        place[record.columns] = np.arange(record.n_columns)
-        powers = np.concatenate(
-            parallel(partial(self._powers, overview.width), chunks(overview.means))
-        )
-        return (
-            place[overview.columns],
-            overview.forms,
-            Lines(overview.means, powers, overview.width),
-        )
 
     def signals(self, column: int, rate: bool = False) -> list[Signal]:
         """The signals that stand for a column."""
@@ -143,17 +117,37 @@ class Sample:
     def values(self, inputs: Sequence[Input]) -> Floats:
         """Inputs × readings. It is quickest if the inputs of a signal stand together."""
         self._load([one.signal for one in inputs])
-        out, start = np.empty((len(inputs), len(self.slots))), 0
+        out, start = np.empty((len(inputs), len(self))), 0
         for signal, group in groupby(inputs, lambda one: one.signal):
             lags, windows = np.array([one[1:] for one in group]).T.copy()
             window_sums(self._loaded[signal][0], lags, windows, self.slots, out[start:])
             start += len(lags)
-        return self._pooled(out)
+        return out
 
-    def forget(self, signals: Sequence[Signal]) -> None:
-        """Free the memory that these signals take."""
-        for signal in signals:
-            self._loaded.pop(signal, None)
+    def retain(self, signals: Collection[Signal] = ()) -> None:
+        """Free the memory of all other signals, if they take much."""
+        if len(self._loaded) * self.slots[-1] > RETAINED:
+            for signal in self._loaded.keys() - signals:
+                del self._loaded[signal]
+
+    def _pool(self, factor: int) -> None:
+        spare = len(self) % factor
+        self.slots, self.rows = self.slots[spare * self.pace :], self.rows[spare::factor]
+        self.outputs = self.outputs[:, spare:].reshape(len(self.outputs), -1, factor).sum(axis=2)
+        self.pace, self.spacing = self.pace * factor, self.spacing * factor
+
+    def _overview(self) -> tuple[Ints, Ints, Lines]:
+        record, whole = self.record, self.timeline.table
+        shared = whole is not None and whole.source is record.source
+        if whole is not None and shared and record.n_columns >= whole.n_columns / 8:
+            overview = self.timeline.shared(Overview, partial(Overview.of, whole, self.timeline))
+        else:
+            overview = Overview.of(record, self.timeline)
+        place = np.full(record.source.shape[1], -1)
+        place[record.columns] = np.arange(record.n_columns)
+        powers = parallel(partial(self._powers, overview.width), chunks(overview.means))
+        lines = Lines(overview.means, np.concatenate(powers), overview.width)
+        return place[overview.columns], overview.forms, lines
 
     def _load(self, signals: Sequence[Signal]) -> None:
         new = [signal for signal in dict.fromkeys(signals) if signal not in self._loaded]
@@ -169,7 +163,7 @@ class Sample:
         self._loaded.update(zip(new, zip(means, self._powers(1, means), strict=True), strict=True))
 
     def _powers(self, width: int, means: Floats) -> Floats:
-        """Signals × octaves, leaving out the breaks between readings: shutdowns would swamp them."""
+        """Signals × octaves, without the breaks between readings, where shutdowns lie."""
         starts, stops = self._stretches
         starts = starts // width
         starts[0] = max(self._stretches[0][0] - self.max_lag, 0) // width

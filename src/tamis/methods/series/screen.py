@@ -5,7 +5,6 @@ numerator is x·v with v = Wᵀe, so one matrix product with shifted copies of v
 running sums over the lags give all windows. |Wx| follows from x's power in each octave.
 """
 
-from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -29,10 +28,10 @@ class Peaks(NamedTuple):
     lags: Ints
     windows: Ints
 
-    def best(self, table: Table, columns: Ints, count: int, banned: Collection[int] = ()) -> Ints:
+    def best(self, table: Table, columns: Ints, count: int) -> Ints:
         """The places of the highest peaks, given each one's column, or −1 to pass it over."""
         z = self.z.max(axis=1)
-        places = np.flatnonzero(~np.isnan(z) & ~np.isin(columns, [-1, *banned]))
+        places = np.flatnonzero(~np.isnan(z) & (columns >= 0))
         if len(places) > count:
             places = places[z[places] >= 0.99 * np.partition(z[places], -count)[-count]]
         rounded = np.round(np.log(z[places] + 1e-9), 3)  # so that equal columns go by name

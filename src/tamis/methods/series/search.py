@@ -13,6 +13,7 @@ from tamis.methods.series.signals import Input, Signal
 from tamis.methods.series.stepwise import Prices, Stepwise
 
 SHORTLIST = 96  # signals that are screened again step by step
+SHORTLIST_CELLS = 2**23  # fewer of them if the record is long
 FINALISTS = 12  # signals that are fitted exactly
 SMALLEST_SHARE = 0.002  # of the whitened squares left, for an input to be worth having
 MOST_ROUNDS = 16
@@ -26,32 +27,31 @@ class Search:
     Args:
         sample: The readings.
         output: Which of its outputs to explain.
-        fixed: Inputs that stay, whatever this pace makes of them.
-        banned: Columns never to choose. The search adds the near-copies that it meets.
+        start: Inputs to begin with. Their tags stay.
+        frozen: Whether their lags and windows stay too.
     """
 
-    def __init__(self, sample: Sample, output: int, fixed: Sequence[Input], banned: set[int]):
-        self._sample, self._target, self._banned = sample, sample.outputs[output], banned
-        self._settled = {*sample.problem.keep, *(one.signal.column for one in fixed)}
+    def __init__(self, sample: Sample, output: int, start: Sequence[Input], frozen: bool) -> None:
+        self._sample, self._target = sample, sample.outputs[output]
+        self._settled = {*sample.problem.keep, *(one.signal.column for one in start)}
         floor = SMALLEST_SHARE * len(sample.slots) / np.sqrt(sample.pace)
         # Half the evidence gets a tag a hearing: the test that follows can find much more.
         first = np.full(sample.record.n_columns, max(sample.needed(0) / 2, floor))
         first[list(self._settled)] = SETTLED
-        self._prices = Prices(
-            first, max(threshold(FALSE_ALARM / sample.searched(0, 1)), floor), fixed
-        )
-        self._fit = Fit.of(sample, self._target, fixed)
+        further = max(threshold(FALSE_ALARM / sample.searched(0, 1)), floor)
+        self._prices = Prices(first, further, start if frozen else ())
+        self._fit = Fit.of(sample, self._target, start)
         self._refusals = 0
 
-    def run(self) -> Fit:
-        """Go on until a round changes no tag and gains little."""
+    def run(self, recruit: bool = True) -> list[Input]:
+        """Go on until a round changes no tag and gains little. Without `recruit`, try no new tag."""
         sample, listed, screened = self._sample, None, 0.0
         for _ in range(MOST_ROUNDS):
             before, self._refusals = self._fit, 0
             if before.exact:
                 break
             if listed is None or before.left < 0.9 * screened:
-                listed, screened = self._shortlist(), before.left
+                listed, screened = self._shortlist() if recruit else [], before.left
             inputs = Stepwise(sample, before, self._edges(listed), self._prices).run(self._admit)
             self._refit(inputs)
             gain = len(sample) * np.log(before.left / self._fit.left)
@@ -59,7 +59,7 @@ class Search:
                 listed = None
             elif gain < self._prices.further and not self._drop_weakest():
                 break
-        return self._fit
+        return list(self._fit.inputs)
 
     def _refit(self, inputs: Sequence[Input]) -> None:
         if set(inputs) != set(self._fit.inputs):
@@ -69,7 +69,8 @@ class Search:
         """The signals that seem to explain most of what is left."""
         columns, forms, lines = self._sample.overview
         peaks = screen(self._sample, lines, self._fit)
-        places = peaks.best(self._sample.record, columns, SHORTLIST, self._banned)
+        count = np.clip(SHORTLIST_CELLS // (self._sample.slots[-1] + 1), FINALISTS, SHORTLIST)
+        places = peaks.best(self._sample.record, columns, count)
         return [Signal(int(columns[place]), int(forms[place])) for place in places]
 
     def _edges(self, listed: Sequence[Signal]) -> dict[Signal, set[int]]:
@@ -81,10 +82,11 @@ class Search:
                 cuts = edges.setdefault(sibling, {0})
                 cuts.update(edge + shift for edge in (lag, lag + window) for shift in (-1, 0, 1))
         pool = list(dict.fromkeys([*edges, *listed]))
+        sample.retain(pool)
         if pool:
             peaks = screen(sample, sample.lines(pool), self._fit)
             columns = np.array([-1 if signal in edges else signal.column for signal in pool])
-            finalists = peaks.best(sample.record, columns, FINALISTS, self._banned)
+            finalists = peaks.best(sample.record, columns, FINALISTS)
             for place in [*range(len(edges)), *finalists]:
                 for lag, window in peaks.spans(place, pool[place].form >= 0):
                     edges.setdefault(pool[place], set()).update((lag, lag + window))
