@@ -53,7 +53,9 @@ for ax, (name, penalty) in zip(axes, penalties.items(), strict=True):
     plots.energy_landscape(Q, k, penalty=penalty, ax=ax).set_title(f"{name}: s = {penalty:.3g}")
     energies = {len(s.indices): penalty * (len(s.indices) - k) ** 2 - s.value for s in solutions}
     size = lowest_size[name] = min(energies, key=energies.get)
-    print(f"  {name:10} s = {penalty:<7.3g} lowest energy {energies[size]:.2f}, with {size} columns")
+    print(
+        f"  {name:10} s = {penalty:<7.3g} lowest energy {energies[size]:.2f}, with {size} columns"
+    )
 figure.savefig("miqubo_energies.png")
 
 print(

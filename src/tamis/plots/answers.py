@@ -1,31 +1,18 @@
 """Plots of a `Selection`, drawn from the samples that it holds."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.ticker import MaxNLocator
 
 from tamis.arrays import Array, Floats
 from tamis.errors import TamisError, unknown
-from tamis.plots.style import (
-    ACCENT,
-    GREY,
-    VERBATIM,
-    WARM,
-    WASH,
-    label,
-    legend_above,
-    name_ticks,
-    prepared,
-)
+from tamis.plots.scales import date_ticks, spread
+from tamis.plots.style import ACCENT, GREY, VERBATIM, WARM, WASH, label, legend_below, prepared
 
 Record = dict[str, Any]
 
-MOST_LEVELS = 8  # on one axis
 HOLE = 20  # usual steps between two rows, beyond which no line joins them
 _ACRONYMS = {"r2": "R²", "mae": "MAE", "rmse": "RMSE", "auc": "AUC"}
 _DOTS: Record = {"marker": "o", "linestyle": "none", "markersize": 3.2, "markeredgewidth": 0}
@@ -56,11 +43,11 @@ def score_curve(selection: Any, ax: Axes | None = None) -> Axes:
     if (usual := baselines["correlation"])[metric] is not None:
         name = f"Usual ranking, top {len(usual['features'])}"
         ax.axhline(usual[metric], color=GREY, linestyle="--", linewidth=1.2, label=name)
-    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     ax.locator_params(axis="y", nbins=6)
     ax.set_xlabel("Columns")
     ax.set_ylabel(f"Held-out {_ACRONYMS.get(metric, metric.replace('_', ' '))}", **VERBATIM)
-    legend_above(ax)
+    legend_below(ax)
     return ax
 
 
@@ -75,7 +62,7 @@ def pick_against_target(selection: Any, pick: str | int = 0, *, ax: Axes | None 
     Examples:
         >>> import tamis
         >>> X = np.random.default_rng(0).normal(size=(200, 10))
-        >>> pick_against_target(tamis.select(X, X[:, 3]), "x3").get_xlabel()
+        >>> pick_against_target(tamis.select(X, X[:, 3] + X[:, 7]), "x3").get_xlabel()
         'x3'
     """
     record = _record(selection, "exhibits")
@@ -88,8 +75,8 @@ def pick_against_target(selection: Any, pick: str | int = 0, *, ax: Axes | None 
     place = names.index(pick) if isinstance(pick, str) else pick
 
     ax = prepared(ax, (4.4, 3.6), grid="y")
-    x = _spread(ax.xaxis, samples[place]["values"], samples[place]["levels"])
-    y = _spread(ax.yaxis, record["exhibits"]["target"], record["classes"])
+    x = spread(ax.xaxis, samples[place]["values"], samples[place]["levels"])
+    y = spread(ax.yaxis, record["exhibits"]["target"], record["classes"])
     ax.plot(x, y, color=ACCENT, alpha=0.45, **_DOTS)
     ax.set_xlabel(label(names[place]), **VERBATIM)
     ax.set_ylabel(label(record["target"]), **VERBATIM)
@@ -113,14 +100,17 @@ def predictions(selection: Any, *, ax: Axes | None = None) -> Axes:
     if record["recipe"]["time"]:
         return _over_time(record, prepared(ax, (9, 3.4), grid="y"))
     ax, held_out = prepared(ax, (4.6, 4.2), grid="y"), record["exhibits"]["held_out"]
-    actual = _spread(ax.xaxis, held_out["actual"], record["classes"])
-    predicted = _spread(ax.yaxis, held_out["predicted"], record["classes"])
-    ax.plot(actual, predicted, color=ACCENT, alpha=0.45, **_DOTS)
-    if not record["classes"]:
+    actual, predicted = np.array([held_out["actual"], held_out["predicted"]], np.float64)
+    ax.set(xlabel="Actual", ylabel="Predicted, held out")
+    if record["classes"]:
+        actual = spread(ax.xaxis, actual, record["classes"])
+        predicted = spread(ax.yaxis, predicted, record["classes"])
+    else:
+        ax.locator_params(nbins=5)
         ends = [actual.min(), actual.max()]
         ax.plot(ends, ends, color=WARM, linewidth=1, label="Perfect prediction")
-        legend_above(ax)
-    ax.set(xlabel="Actual", ylabel="Predicted, held out")
+        legend_below(ax)
+    ax.plot(actual, predicted, color=ACCENT, alpha=0.45, **_DOTS)
     return ax
 
 
@@ -141,45 +131,23 @@ def _over_time(record: Record, ax: Axes) -> Axes:
     rows = np.c_[fitted, tested]
     at, actual, predicted = rows[:, np.argsort(rows[0], kind="stable")]
     if record["classes"]:
-        heights, right = _spread(ax.yaxis, actual, record["classes"]), actual == predicted
+        heights, right = spread(ax.yaxis, actual, record["classes"]), actual == predicted
         ax.plot(when(at[right]), heights[right], color=ACCENT, alpha=0.5, label="Right", **_DOTS)
         ax.plot(when(at[~right]), heights[~right], color=WARM, label="Wrong", **_DOTS)
     else:
         steps = np.diff(at, prepend=at[0])
         holes = np.flatnonzero(steps > HOLE * np.quantile(steps, 0.9))
         times = when(np.insert(at, holes, at[holes]))
-        for line, colour, name in ((actual, GREY, "Actual"), (predicted, ACCENT, "Predicted")):
-            ax.plot(times, np.insert(line, holes, np.nan), color=colour, linewidth=0.9, label=name)
+        actual, predicted = np.insert([actual, predicted], holes, np.nan, axis=1)
+        ax.plot(times, actual, color=ACCENT, alpha=0.55, linewidth=1.5, label="Actual")
+        ax.plot(times, predicted, color=WARM, linewidth=0.7, label="Predicted")
         ax.locator_params(axis="y", nbins=6)
     if dated:
-        dates = AutoDateLocator(tz="UTC", minticks=3, maxticks=8)
-        ax.xaxis.set_major_locator(dates)
-        ax.xaxis.set_major_formatter(ConciseDateFormatter(dates, tz="UTC", usetex=False))
+        date_ticks(ax.xaxis)
     ax.margins(x=0.005)
     ax.set_ylabel(label(record["target"]), **VERBATIM)
-    legend_above(ax)
+    legend_below(ax)
     return ax
-
-
-def _spread(axis: Axis, sample: Any, levels: Sequence[str] | None) -> Floats:
-    """Where values go on an axis. Levels get a band each, within which their rows are strewn."""
-    values = np.array(sample, np.float64)
-    known = np.isfinite(values)
-    distinct, codes, counts = np.unique(values[known], return_inverse=True, return_counts=True)
-    if not levels and len(distinct) != 2:
-        axis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
-        return values
-    kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
-    names = [levels[int(value)] if levels else f"{value:g}" for value in distinct[kept]]
-    names += ["other"] * (len(kept) < len(distinct))
-    bands = np.full(len(distinct), len(kept))
-    bands[kept] = range(len(kept))
-    across = axis is axis.axes.xaxis
-    values[known] = bands[codes] + np.random.default_rng(int(across)).uniform(-0.3, 0.3, len(codes))
-    crowded = across and len(names) * max(map(len, names), default=0) > 22
-    slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
-    name_ticks(axis, names, 14, **slant)
-    return values
 
 
 def _record(selection: Any, needed: str) -> Record:

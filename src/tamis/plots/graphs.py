@@ -72,7 +72,7 @@ def signature_network(
     wanted = set(places if chosen is None else chosen)
     coloured = np.array([node in wanted for node in places], bool)
     areas = 0.4 * _shares(np.bincount(ends.ravel(), minlength=len(places)))
-    return _circle(ax, list(places), coloured, areas, ends, np.linspace(0.7, 0.2, len(ends)))
+    return _circle(ax, list(places), coloured, areas, ends, np.linspace(1, 0.35, len(ends)))
 
 
 def _walk(edges: list[tuple[Any, Any]], nodes: Iterable[Hashable]) -> dict[Hashable, int]:
@@ -108,21 +108,22 @@ def _circle(
     angles = np.pi / 2 - 2 * np.pi * (np.arange(len(names)) + 0.5) / max(len(names), 1)
     points = np.column_stack([np.cos(angles), np.sin(angles)])
     inside = coloured[ends].all(axis=1)
-    for edges, colour, alpha in ((~inside, GREY, 0.5), (inside, ACCENT, 0.9)):
+    for edges, colour, alpha in ((~inside, GREY, 0.45), (inside, ACCENT, 0.9)):
         codes = [Path.MOVETO, Path.CURVE3, Path.CURVE3]
         arcs = [Path([a, 0.3 * (a + b), b], codes) for a, b in points[ends[edges]]]
-        lines = {"edgecolors": colour, "facecolors": "none", "linewidths": 4 * widths[edges]}
-        ax.add_collection(PathCollection(arcs, alpha=alpha, transform=ax.transData, **lines))
+        lines = PathCollection(arcs, edgecolors=colour, facecolors="none", alpha=alpha)
+        lines.set(linewidths=3 * widths[edges], transform=ax.transData)
+        ax.add_collection(lines)
     colours = [ACCENT if flag else GREY for flag in coloured]
-    ax.scatter(*points.T, 20 + 280 * areas, colours, edgecolors="white", zorder=3)
+    ax.scatter(points[:, 0], points[:, 1], 20 + 280 * areas, colours, edgecolors="white", zorder=3)
 
     labels, spokes = [label(name, 20) for name in names], len(names) > MOST_LEVEL
     for text, angle, (x, y) in zip(labels, angles, points, strict=True):
         turn = np.degrees(angle) + 180 * (x < 0) if spokes else 0
         side = "center" if abs(x) < 0.01 and not spokes else "left" if x >= 0 else "right"
-        place = {"ha": side, "va": "center", "rotation": turn, "rotation_mode": "anchor"}
-        ax.text(1.12 * x, 1.12 * y, text, size="small" if spokes else None, **place, **VERBATIM)
+        name = ax.text(1.1 * x, (1.1 if spokes else 1.16) * y, text, **VERBATIM)
+        name.set(ha=side, va="center", rotation=turn, rotation_mode="anchor")
     reach = 1.2 + 0.05 * max(map(len, labels), default=0)
-    tall = reach if spokes else 1.25
+    tall = reach if spokes else 1.3
     ax.set(xlim=(-reach, reach), ylim=(-tall, tall), aspect="equal", xticks=[], yticks=[])
     return ax

@@ -39,8 +39,9 @@ def information_matrix(
         name_ticks(ax.yaxis, labels)
         ax.bar(places, 1, 1, places - 0.5, fill=False, edgecolor=WARM, clip_on=False, zorder=3)
     if len(matrix) <= MOST_WRITTEN:
+        middle = np.mean(image.get_clim())
         for (row, column), bits in np.ndenumerate(matrix):
-            ink = "white" if image.norm(bits) > 0.5 else "black"
+            ink = "white" if bits > middle else "black"
             ax.text(column, row, f"{bits:z.2f}", color=ink, ha="center", va="center", size="small")
     ax.set(xlabel="What this column says about the target", ylabel="Given this column")
     return ax

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from tamis.arrays import Floats
 from tamis.plots.inputs import at_most, numbers
-from tamis.plots.style import ACCENT, GREY, WARM, legend_above, prepared
+from tamis.plots.style import ACCENT, GREY, WARM, legend_below, prepared
 
 MOST_ITEMS = 22  # There are 2ⁿ sets.
 MOST_OF_A_SIZE = 300  # sets drawn
@@ -53,7 +53,7 @@ def energy_landscape(
     ax.plot(*lowest[:2], "o", color=WARM, fillstyle="none", markersize=10, label=lowest[2])
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Items chosen", ylabel="Energy")
-    legend_above(ax)
+    legend_below(ax)
     return ax
 
 
@@ -74,7 +74,7 @@ def alignment_loss(history: ArrayLike, *, ax: Axes | None = None) -> Axes:
     ax.plot(np.fmin.accumulate(losses), color=ACCENT, ds="steps-post", label="Lowest so far")
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="Evaluation", ylabel="Loss")
-    legend_above(ax)
+    legend_below(ax)
     return ax
 
 

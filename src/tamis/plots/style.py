@@ -6,6 +6,7 @@ from typing import Any, Literal
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.transforms import ScaledTranslation
 
 ACCENT = "#0f6e84"
 WARM = "#c8551b"
@@ -47,11 +48,13 @@ def name_ticks(axis: Axis, names: Iterable[object], most: int = 28, **text: Any)
     axis.set_ticks(range(len(labels)), labels, **VERBATIM, **text)
 
 
-def legend_above(ax: Axes) -> None:
-    """A legend in one row, where it hides no data."""
+def legend_below(ax: Axes) -> None:
+    """A legend in one row under the axis, where it hides neither data nor a title."""
+    inches = 0.54 if ax.get_xlabel() else 0.36
     ax.legend(
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
+        loc="upper left",
+        bbox_to_anchor=(0, 0),
+        bbox_transform=ax.transAxes + ScaledTranslation(0, -inches, ax.figure.dpi_scale_trans),
         ncols=4,
         frameon=False,
         borderaxespad=0.2,

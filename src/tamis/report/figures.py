@@ -10,9 +10,10 @@ from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
 
 INK = "#4d5b66"
-FONTS = "system-ui, -apple-system, 'Segoe UI', Helvetica, Arial, sans-serif"
+FONTS = "-apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 TEXT_SIZE = 12  # pixels
 _ANCHORS = {"left": ("start", 0.0), "center": ("middle", 0.5), "right": ("end", 1.0)}
 
@@ -28,11 +29,14 @@ class Picture(NamedTuple):
 def draw(
     plot: Callable[..., Any], width: int, height: int, *args: Any, bare: bool = False, **more: Any
 ) -> Picture:
-    """Call a plot function on axes of its own. If they are `bare`, the page names what they show."""
+    """Call a plot function on new axes. If they are `bare`, the page names what they show."""
+    # At 72 to the inch, a point of the figure is a pixel of the page.
     figure = Figure((width / 72, height / 72), dpi=72, frameon=False, layout="constrained")
     canvas = _Canvas(figure)
     ax = figure.add_subplot(facecolor="none")
     ax.tick_params(labelsize=TEXT_SIZE)
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(ScalarFormatter(useMathText=False, usetex=False))
     plot(*args, ax=ax, **more)
     if bare:
         ax.set(xlabel="", ylabel="")

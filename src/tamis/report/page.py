@@ -22,14 +22,14 @@ def render(record: Record) -> str:
     """The whole page for a selection, for the selections of many targets, or for a comparison."""
     try:
         return _templates().get_template(f"{record['kind']}.html").render(record=record)
-    except (jinja2.UndefinedError, LookupError, TypeError, ValueError) as error:
+    except (jinja2.UndefinedError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise TamisError(
             f"Cannot draw this result ({error!r}). If its saved file was edited, select again."
         ) from error
 
 
 def render_inline(record: Record) -> str:
-    """The page in a frame, so that it and a notebook cannot reach each other's styles or scripts."""
+    """The page in a frame, which keeps its styles and scripts apart from a notebook's."""
     return (
         '<iframe title="Tamis report" sandbox="allow-scripts" '
         'style="width: 100%; height: 720px; border: 1px solid #e3e7ea; resize: vertical" '
@@ -48,10 +48,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     script = (files("tamis.report") / "templates" / "page.js").read_text("utf-8")
-    templates.policies["json.dumps_kwargs"] = {
-        "ensure_ascii": False,
-        "separators": (",", ":"),
-    }
+    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     templates.filters.update(printable=_printable, percent="{:.0%}".format, digits="{:,}".format)
     templates.globals.update(
         counted=counted,

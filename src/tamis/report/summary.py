@@ -1,5 +1,6 @@
 """What the page says in sentences, and the small tables that it makes of a record."""
 
+import math
 from collections import Counter
 from typing import Any
 
@@ -9,6 +10,7 @@ from tamis.report.wording import METRIC_NAMES, number, score
 Record = dict[str, Any]
 
 ERRORS = ("mae", "rmse")  # Less of these is better.
+CLOSE = 0.1  # Scores are alike if their distances from perfect differ by no larger a share.
 MOST_CLASSES = 12  # in a table of predicted against actual
 
 MEANINGS = {
@@ -24,7 +26,7 @@ MEANINGS = {
 }
 _RIVALS = {
     "reference": "your list",
-    "correlation": "the usual ranking",
+    "correlation": "the usual one-by-one ranking",
     "last_value": "repeating the last known value",
     "no_skill": "guessing without any column",
 }
@@ -48,19 +50,21 @@ def title(record: Record) -> str:
 
 
 def against_baselines(ours: float | None, baselines: Record, metric: str) -> str:
-    """The baselines that a score beats, and those that it does not. Equal as printed is a draw."""
-    groups: dict[str, list[str]] = {"better than": [], "the same as": [], "worse than": []}
+    """The baselines that a score beats, and those that it does not."""
+    groups: dict[str, list[str]] = {"better than": [], "about the same as": [], "worse than": []}
     for key, name in _RIVALS.items():
         theirs = baselines.get(key, {}).get(metric)
-        if ours is None or theirs is None:
-            continue
-        outcome = "better than" if (ours > theirs) != (metric in ERRORS) else "worse than"
-        drawn = score(metric, ours) == score(metric, theirs)
-        groups["the same as" if drawn else outcome].append(f"{name} ({score(metric, theirs)})")
+        if ours is not None and theirs is not None:
+            groups[_outcome(ours, theirs, metric)].append(f"{name} ({score(metric, theirs)})")
     clauses = [f"{outcome} {_joined(names)}" for outcome, names in groups.items() if names]
     if len(clauses) > 1:
         clauses[-1] = ("but " if groups["worse than"] else "and ") + clauses[-1]
     return f"That is {', '.join(clauses)}." if clauses else ""
+
+
+def other_cautions(record: Record) -> list[str]:
+    """The cautions but for the one that nothing was chosen, which the page says first."""
+    return [line for line in record["cautions"] if not line.startswith("Nothing was chosen")]
 
 
 def filled(picks: list[Record]) -> set[str]:
@@ -107,6 +111,13 @@ def outcomes(columns: Record, most: int = 6) -> list[tuple[str, int]]:
     """The commonest fates of a column, whichever pick covers it, and how many met each."""
     fates = ("covered by" if why.startswith("covered by ") else why for why in columns["status"])
     return Counter(fates).most_common(most)
+
+
+def _outcome(ours: float, theirs: float, metric: str) -> str:
+    shortfalls = (ours, theirs) if metric in ERRORS else (1 - ours, 1 - theirs)
+    if math.isclose(*shortfalls, rel_tol=CLOSE) or score(metric, ours) == score(metric, theirs):
+        return "about the same as"
+    return "better than" if shortfalls[0] < shortfalls[1] else "worse than"
 
 
 def _p_value(p: float | None) -> str:

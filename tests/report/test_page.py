@@ -1,0 +1,176 @@
+import base64
+import copy
+import subprocess
+import sys
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+
+import tamis
+from tamis.datasets.genes import make_gene_pairs
+from tamis.report import summary, wording
+from tamis.report.page import render, render_inline
+
+
+class Page(HTMLParser):
+    """A page's visible text, its tags, and the text in its pictures."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.tags, self._pieces = [], []
+        self.feed(source)
+        self.text = " ".join("".join(self._pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        if self.cdata_elem not in ("script", "style"):
+            self._pieces.append(data)
+
+    def all(self, tag):
+        return [attributes for name, attributes in self.tags if name == tag]
+
+    def drawn(self):
+        pictures = (base64.b64decode(img["src"].partition(",")[2]) for img in self.all("img"))
+        nodes = (node for svg in pictures for node in ElementTree.fromstring(svg).iter())
+        return {node.text for node in nodes if node.tag.endswith("}text")}
+
+
+def test_it_opens_with_the_answer_and_has_every_part(plant_result):
+    record, page = plant_result.record, Page(render(plant_result.record))
+    opening = page.text[: page.text.index("The columns")]
+    assert all(name in opening for name in plant_result.features)
+    assert f"reach R² {plant_result.verdict['held_out']['r2']:.3f}" in opening
+    assert all(row.label in opening for row in wording.score_rows(record))
+    for part in ["Delay", "Periods", "over time", "Overlap between", "Your list", "Every column"]:
+        assert part in page.text
+    assert record["recipe"]["command"] in page.text
+    assert {"Held out", "Actual", "Predicted", "Held-out R²"} <= page.drawn()
+    assert len(page.all("img")) == 3 + len(plant_result.features)
+
+
+def test_names_stay_text(awkward, awkward_result, recwarn):
+    page = Page(render(awkward_result.record))
+    assert all(name.replace("\x07", "\\x07") in page.text for name in awkward.columns)
+    assert {"<i>", "$\\no$", "温度", "<u>yes"} <= {text.strip() for text in page.drawn()}
+    assert len(page.all("script")) == 2  # the rows and the search
+    assert not page.all("i") + page.all("u")
+    assert all(img["src"].startswith("data:") for img in page.all("img"))
+    assert not recwarn
+
+
+def test_a_run_that_found_nothing_says_so_once(empty_result):
+    text = Page(render(empty_result.record)).text
+    assert "No column found that predicts y" in text
+    assert "Caution" not in text
+    assert "Each pick" not in text
+
+
+def test_a_giveaway_is_in_the_opening(rng):
+    X = rng.normal(size=(200, 5))
+    y = X[:, 0] + X[:, 1] + X[:, 2]
+    X[:, 4] = y + 0.05 * X[:, 4]
+    record = tamis.select(X, y, k=1, method="forward").record
+    text = Page(render(record)).text
+    opening = text[: text.index("The columns")]
+    assert "Caution. 'x4' nearly gives" in opening
+    assert "(x4), the score is" in opening
+
+
+def test_many_targets_get_an_overview_and_stay_light(awkward, plant_result):
+    record = tamis.select(awkward, awkward.columns[:2], k=1, method="kbest").record
+    page = Page(render(record | {"failures": [{"target": "<i>", "error": "<u>constant"}]}))
+    assert "Columns chosen for 3 targets" in page.text
+    assert "<i>: <u>constant" in page.text
+    targets = {f"#{section['id']}" for section in page.all("section") if "id" in section}
+    assert {link["href"] for link in page.all("a")} == targets | {"#overview"}
+    assert len(render(record | {"selections": [plant_result.record] * 100})) < 1e6
+
+
+def test_a_comparison_shows_every_method(awkward):
+    result = tamis.compare(awkward, awkward.columns[-1], k=2, methods=["kbest", "forward"])
+    page = Page(render(result.record))
+    for entry in result.record["methods"]:
+        assert f"{entry['method']} {entry['score']:.3f}" in page.text
+        assert all(name in page.text for name in entry["features"])
+    assert len(page.all("script")) == 1
+
+
+def test_a_signature_shows_its_network():
+    X, y, _ = make_gene_pairs(80, 20, 1)
+    result = tamis.select(X, y, k=2, method="dnetpro")
+    assert set(result.features) <= Page(render(result.record)).drawn()
+
+
+def test_eleven_thousand_long_tags_fit_in_three_megabytes(plant_result):
+    record = copy.deepcopy(plant_result.record)
+    names = [f"REFINERY.NORTH:{tag:05}FICA{tag % 999:03}.DACA.PV" for tag in range(11_000)]
+    record["exhibits"]["columns"] = {
+        "name": names,
+        "rank": list(range(11_000)),
+        "correlation": [-0.1234] * 11_000,
+        "adjusted_p": [0.5] * 11_000,
+        "status": [f"covered by {names[0]}"] * 11_000,
+    }
+    record["features"] = record["features"][:1] * 12
+    record["exhibits"]["picks"] = record["exhibits"]["picks"][:1] * 12
+    source = render(record)
+    assert names[-1] in source
+    assert len(source.encode()) < 3e6
+
+
+def test_a_saved_file_gives_the_same_page_without_pyplot(plant_result, tmp_path):
+    plant_result.save(tmp_path / "saved.json")
+    code = (
+        "import sys, tamis; tamis.load('saved.json').report('again.html');"
+        "assert not {'matplotlib.pyplot', 'numba'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)
+    assert (tmp_path / "again.html").read_text("utf-8") == render(plant_result.record)
+
+
+def test_the_users_matplotlib_settings_are_neither_changed_nor_in_the_way(awkward_result):
+    theirs = {"text.usetex": True, "axes.facecolor": "black", "font.size": 30}
+    with matplotlib.rc_context(theirs):
+        before = matplotlib.rcParams.copy()
+        drawn = Page(render(awkward_result.record)).drawn()
+        assert dict.items(matplotlib.rcParams) == dict.items(before)
+    assert drawn == Page(render(awkward_result.record)).drawn()
+
+
+def test_a_notebook_gets_the_page_in_a_sandbox(empty_result):
+    ((tag, frame),) = Page(empty_result._repr_html_()).tags
+    assert (tag, frame["sandbox"]) == ("iframe", "allow-scripts")
+    assert frame["srcdoc"] == render(empty_result.record)
+    assert empty_result._repr_html_() == render_inline(empty_result.record)
+
+
+def test_a_damaged_record_is_refused(empty_result):
+    with pytest.raises(tamis.TamisError, match="Cannot draw this result"):
+        render(empty_result.record | {"verdict": {}})
+
+
+@pytest.mark.parametrize(
+    ("metric", "ours", "theirs", "outcome"),
+    [
+        ("r2", 0.9, 0.5, "better than"),
+        ("r2", 0.999, 0.99, "better than"),
+        ("r2", -0.5, 0.0, "worse than"),
+        ("auc", 0.826, 0.83, "about the same as"),
+        ("mae", 2.0, 1.0, "worse than"),
+        ("mae", 1.0, 2.0, "better than"),
+    ],
+)
+def test_the_opening_is_honest_about_baselines(metric, ours, theirs, outcome):
+    sentence = summary.against_baselines(ours, {"reference": {metric: theirs}}, metric)
+    assert sentence == f"That is {outcome} your list ({theirs:.3f})."
+
+
+def test_the_table_of_classes_has_actual_ones_in_rows():
+    held_out = {"actual": np.array([0.0, 0, 0, 1]), "predicted": [0, 1, 1, 1]}
+    record = {"classes": ["a", "b"], "exhibits": {"held_out": held_out}}
+    assert summary.confusion(record) == [("a", [1, 2]), ("b", [0, 1])]
