@@ -9,10 +9,9 @@ from tamis.arrays import Array, Floats
 from tamis.methods.copies import SIMILAR
 from tamis.methods.series.noise import EXACT, joint_fit, memory
 
-FALSE_ALARM = 0.03  # the chance that a target unrelated to every tag gets a pick
+FALSE_ALARM = 0.01  # the chance that a target unrelated to every tag gets a pick
 EVENT = 9  # neighbouring readings that one event spreads over, once whitened
-CYCLE = 5  # neighbouring frequencies that one cycle spreads over
-FEWEST_CYCLES = 12  # Anything slower is drift, which the whitener deals with.
+FEWEST_CYCLES = 6  # Anything slower is drift, which the whitener deals with.
 DOMINANT = 0.3  # An event or cycle with this share of a line's power must not be its only support.
 
 
@@ -59,8 +58,8 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
     surprise = min(
         -math.log(share),
         -math.log(max(left @ left / max(target @ target, 1e-300), EXACT)) / inflation,
-        _without_strongest(white, target, min(EVENT, n // 20 + 1)),
-        _without_strongest(*spectra[:2], CYCLE, spared=FEWEST_CYCLES),
+        _without(_event(white**2), white, target),
+        _without(_cycle(np.abs(spectra[0]) ** 2), *spectra[:2]),
     )
     return freedom(n, n_inputs) * surprise
 
@@ -76,15 +75,30 @@ def _inflation(power: Floats, noise: Floats) -> float:
     return 1 + (excess - error**2 / excess) * (1 + 2 * error) if excess > error else 1.0
 
 
-def _without_strongest(line: Array, target: Array, width: int, spared: int = 0) -> float:
-    """−log(1 − r²) outside the stretch that dominates the line; infinite if none does."""
-    power = np.abs(line) ** 2
-    sums = np.convolve(power, np.ones(width))
-    end = int(sums.argmax()) + 1
-    if sums.max() < DOMINANT * power.sum() or len(line) < 12 * width or end < spared + width:
+def _event(power: Floats) -> slice | None:
+    """The few readings that dominate a line, if there are such."""
+    width = min(EVENT, len(power) // 20 + 1)
+    sums = np.convolve(power, np.ones(width), "valid")
+    start = int(sums.argmax())
+    dominant = len(power) >= 24 and sums[start] > DOMINANT * power.sum()
+    return slice(start, start + 2 * width) if dominant else None
+
+
+def _cycle(power: Floats) -> slice | None:
+    """The few frequencies that dominate a spectrum and stand out from their neighbours."""
+    peak = int(power.argmax())
+    band = power[max(peak - 2, 0) : peak + 3].sum()
+    around = power[max(peak - 7, 0) : peak + 8].sum()
+    dominant = peak >= FEWEST_CYCLES and len(power) >= 60 and band > DOMINANT * power.sum()
+    return slice(peak - 4, peak + 5) if dominant and band > 0.75 * around else None
+
+
+def _without(stretch: slice | None, line: Array, target: Array) -> float:
+    """−log(1 − r²) outside a stretch; infinite if there is none."""
+    if stretch is None:
         return math.inf
     # Differences, because a large event leaves a faint, smooth echo in every other value.
-    a, b = (np.diff(np.delete(x, np.s_[max(end - width, 0) : end + width])) for x in (line, target))
+    a, b = (np.diff(np.delete(values, stretch)) for values in (line, target))
     r2 = np.vdot(a, b).real ** 2 / max(np.vdot(a, a).real * np.vdot(b, b).real, 1e-300)
     return -math.log(max(1 - r2, EXACT))
 

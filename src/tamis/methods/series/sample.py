@@ -90,9 +90,13 @@ class Sample:
         slowness = 4 if self.pace > self._full_pace else 1
         return tests * (n_lags.bit_length() if window > 1 else 1) * slowness
 
-    def needed(self, column: int, window: int = 1) -> float:
-        """The z² that an input must reach, allowing for the search over tags too."""
-        return threshold(FALSE_ALARM / self.searched(column, window) / self.record.n_columns)
+    def needed(self, column: int, window: int = 1, n_found: int = 0) -> float:
+        """The z² that an input must reach, allowing for the search over tags too.
+
+        As in Benjamini and Hochberg's rule, the bar falls a little with each tag found.
+        """
+        tests = self.searched(column, window) * self.record.n_columns
+        return threshold(FALSE_ALARM * min(n_found + 1, 10) / tests)
 
     def signals(self, column: int, rate: bool = False) -> list[Signal]:
         """The signals that stand for a column."""

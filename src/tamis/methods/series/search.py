@@ -18,6 +18,8 @@ FINALISTS = 12  # signals that are fitted exactly
 SMALLEST_SHARE = 0.002  # of the whitened squares left, for an input to be worth having
 MOST_ROUNDS = 16
 MOST_REFUSALS = 3  # in a round
+TRIAL = 0.3  # the share of the evidence that gets a tag a trial
+FEWEST_FOR_TRIAL = 500  # readings; with fewer, coincidences vouch for each other
 SETTLED = -1e9  # the price of a column that has to be there
 
 
@@ -35,8 +37,8 @@ class Search:
         self._sample, self._target = sample, sample.outputs[output]
         self._settled = {*sample.problem.keep, *(one.signal.column for one in start)}
         floor = SMALLEST_SHARE * len(sample.slots) / np.sqrt(sample.pace)
-        # Half the evidence gets a tag a hearing: the test that follows can find much more.
-        first = np.full(sample.record.n_columns, max(sample.needed(0) / 2, floor))
+        # Little gets a tag a hearing: the test that follows can find much more.
+        first = np.full(sample.record.n_columns, max(sample.needed(0) * TRIAL, floor))
         first[list(self._settled)] = SETTLED
         further = max(threshold(FALSE_ALARM / sample.searched(0, 1)), floor)
         self._prices = Prices(first, further, start if frozen else ())
@@ -86,7 +88,9 @@ class Search:
         if pool:
             peaks = screen(sample, sample.lines(pool), self._fit)
             columns = np.array([-1 if signal in edges else signal.column for signal in pool])
-            finalists = peaks.best(sample.record, columns, FINALISTS)
+            finalists = peaks.best(
+                sample.record, columns, np.clip(2**17 // len(sample), FINALISTS, SHORTLIST // 2)
+            )
             for place in [*range(len(edges)), *finalists]:
                 for lag, window in peaks.spans(place, pool[place].form >= 0):
                     edges.setdefault(pool[place], set()).update((lag, lag + window))
@@ -101,7 +105,12 @@ class Search:
         line, residual = lines[-1] - shadow @ lines[:-1], self._target - slopes @ lines[:-1]
         white, left = self._fit.whitener(np.array([line, residual]))
         slope = white @ left / max(white @ white, 1e-300)
-        if support(residual, line, slope, len(others)) < sample.needed(column, new.window):
+        n_tags = len({one.signal.column for one in others})
+        needed = sample.needed(column, new.window, n_tags)
+        # Slow drivers mask each other. One that explains much comes in on trial.
+        if n_tags and (residual - slope * line).var() < 0.9 * residual.var():
+            needed *= TRIAL if len(sample) >= FEWEST_FOR_TRIAL else 1
+        if support(residual, line, slope, len(others)) < needed:
             self._refusals += 1
             return False
         return not (
@@ -114,7 +123,8 @@ class Search:
         for column in sorted(fit.columns - self._settled):
             line = fit.own_weights(column) @ fit.levels
             evidence = support(fit.unexplained + line, line, 1.0, len(fit.inputs) - 1)
-            margins[column] = evidence - self._sample.needed(column)
+            window = min(one.window for one in fit.inputs if one.signal.column == column)
+            margins[column] = evidence - self._sample.needed(column, window, len(fit.columns) - 1)
         if min(margins.values(), default=0) >= 0:
             return False
         weakest = min(margins, key=margins.__getitem__)
