@@ -1,9 +1,9 @@
 """Kernels are of the two-repetition ZZ map on random rows, and are checked equal to 1e-10. Qulacs
 builds one state a row, followed by one matrix product. Training uses rows 0 to 19 of IBM's
-dataset_graph7, from a shared angle of 0.1. Tamis runs to its end; Qiskit's `QuantumKernelTrainer`,
-on its statevector kernel, is stopped the moment that it sees a loss of 3.27. It gets SPSA with a
-learning rate and perturbation of 0.05, and also COBYLA. The interaction is the sign of the product
-of 3 among 50 uniform columns, on 1,000 rows.
+dataset_graph7, from a shared angle of 0.1. Tamis runs the whole of `AlignedSVC.fit`; Qiskit's
+`QuantumKernelTrainer`, on its statevector kernel, is stopped the moment that it sees a loss of
+3.27. It gets SPSA with a learning rate and perturbation of 0.05, and also COBYLA. The interaction
+is the sign of the product of 3 among 50 uniform columns, on 1,000 rows.
 """
 
 import itertools

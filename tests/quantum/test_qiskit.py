@@ -172,6 +172,10 @@ def test_bad_input_is_refused():
         CircuitMap(circuit, circuit.parameters)
     with pytest.raises(TamisError, match="'measure'"):
         CircuitMap(circuit.measure_all(inplace=False))
+    circuit = QuantumCircuit(1)
+    circuit.ry(Parameter("x").log(), 0)
+    with pytest.raises(TamisError, match="no real value at x = -2"):
+        fidelity_kernel(circuit, [-2])
     with pytest.raises(TamisError, match="BaseSamplerV2"):
         fidelity_kernel(ZMap(1), [1], sampler="local")
     with pytest.raises(TamisError, match="a job holds 10"):

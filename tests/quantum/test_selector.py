@@ -50,6 +50,12 @@ def test_a_map_of_any_width(rng, kernel):
     assert chosen(2, X, X[:, 2] * X[:, 9] > 0, kernel=kernel) == {2, 9}
 
 
+def test_a_map_that_cannot_express_the_target_is_pointed_out(rng):
+    X = rng.uniform(-1, 1, (300, 6))
+    selector = KernelAlignment(3, kernel=ZMap(6)).fit(X, X[:, :3].prod(axis=1) > 0)
+    assert "trust this ranking less" in selector.notes_[0]
+
+
 def test_parity_of_four_bits(rng):
     X = rng.integers(2, size=(400, 12))
     assert chosen(4, X, X[:, 4:8].sum(axis=1) % 2) == {4, 5, 6, 7}

@@ -12,6 +12,7 @@ from tamis.datasets.cosets import make_cosets
 from tamis.errors import TamisError
 from tamis.quantum import AlignedSVC, CovariantMap, ZMap, ZZMap, align, fidelity_kernel
 from tamis.quantum.losses import make_loss
+from tamis.scan import using
 from tamis.table import as_target
 
 GRAPH7 = [(0, 2), (3, 4), (2, 5), (1, 4), (2, 3), (4, 6)]
@@ -139,6 +140,11 @@ def test_a_pandas_target_is_matched_by_index():
     X, y = make_cosets(GRAPH7, 20)
     model = AlignedSVC(CovariantMap(GRAPH7)).fit(pd.DataFrame(X), pd.Series(y)[::-1])
     assert model.score(X, y) == 1
+
+
+def test_training_that_cannot_fit_is_refused_with_its_whole_size():
+    with using(n_jobs=1), pytest.raises(TamisError, match=r"would need 7,104\.0 GiB"):
+        align(ZZMap(30), np.eye(110, 30), np.arange(110) % 2)
 
 
 def test_estimator_checks():

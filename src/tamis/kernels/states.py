@@ -13,16 +13,16 @@ def hadamard(states: Array, qubits: Ints) -> None:
     """H on each of these qubits."""
     scale = 0.5 ** (len(qubits) / 2)
     for row in range(len(states)):
-        state = states[row]
+        state = states[row].view(np.float64)  # H treats real and imaginary parts alike.
         for qubit in qubits:
-            bit = np.uint64(1 << qubit)
-            below = bit - np.uint64(1)
-            for pair in range(np.uint64(len(state) // 2)):
-                low = np.uint64(pair) + (np.uint64(pair) & ~below)
-                a, b = state[low], state[low + bit]
-                state[low], state[low + bit] = a + b, a - b
+            half = np.uint64(2 << qubit)
+            for block in range(len(state) >> (qubit + 2)):
+                start = np.uint64(block << (qubit + 2))
+                for low in range(start, start + half):
+                    a, b = state[low], state[low + half]
+                    state[low], state[low + half] = a + b, a - b
         for index in range(len(state)):
-            state[index] = _times(scale, state[index])
+            state[index] *= scale
 
 
 @kernel

@@ -65,20 +65,26 @@ def alignment(
         scales[columns[playing]], history[:] = learn_scales(linearise, batches, max_iter, guess)
         return table.ranking(scales)[: playing.sum()]
 
-    order, varying = columns[:0], lines.any(axis=1)
+    order, varying = columns[:0], np.count_nonzero(lines, axis=1) > 0
+    notes = _notes(problem, len(ranking), len(columns), shortlist, size)
     if kernel == "quantum" and varying.any():
         order = learn(FidelityKernel(ZMap(varying.sum(), reps=1)).linearise, varying)
     elif varying.any():
         order = learn(rbf_kernel, varying)
         if isinstance(kernel, PauliMap):  # A deep map misleads a descent that starts blind.
-            best = np.isin(columns, order[: kernel.n_features])
+            best, rbf_loss = np.isin(columns, order[: kernel.n_features]), min(history)
             padded = partial(_padded, FidelityKernel(kernel))
             order = merged(learn(padded, best, scales[columns[best]]), order)
+            if min(history) > 2 * rbf_loss:
+                notes.append(
+                    f"{kernel} reached a loss of {min(history):.3g} and the RBF kernel "
+                    f"{rbf_loss:.3g}, so trust this ranking less. Try the kernel 'quantum'."
+                )
 
     chosen = merged(problem.keep, order, columns, ranking)[: problem.k]
     return SelectionPath.nested(
         [Pick(column, float(scales[column])) for column in chosen.tolist()],
-        notes=_notes(problem, len(ranking), len(columns), shortlist, size),
+        notes=notes,
         details={"scales": scales, "loss_history": history, "n_iter": len(history)},
     )
 

@@ -16,8 +16,7 @@ class Layer(NamedTuple):
 
     Attributes:
         gate: "H", "CZ", or a Pauli word P such as "XZ", for the rotation exp(−i t P / 2).
-        qubits: Gates × letters. Letter i of a word acts on `qubits[:, i]`. A layer of one-qubit
-            gates names no qubit twice.
+        qubits: Gates × letters. Letter i of a word acts on `qubits[:, i]`.
         angles: Which of the map's angles are the t of these gates. None for H and CZ.
     """
 

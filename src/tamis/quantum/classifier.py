@@ -3,6 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
+from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.svm import SVC
 from sklearn.utils import check_random_state, gen_batches
@@ -35,7 +36,7 @@ class AlignedSVC(ClassifierMixin, BaseEstimator):
         theta_: Its best parameters.
         loss_: Their loss.
         loss_history_: The loss at every evaluation, the start first.
-        svc_: scikit-learn's `SVC` on the aligned kernel.
+        svc_: scikit-learn's `SVC` on the aligned kernel, with positions in `classes_` as labels.
         support_vectors_: The training rows that predictions need.
 
     Examples:
@@ -80,21 +81,24 @@ class AlignedSVC(ClassifierMixin, BaseEstimator):
         check_classification_targets(y)
         given = self.feature_map
         self.feature_map_ = ZMap(X.shape[1]) if given is None else as_map(given)
-        self._seed = check_random_state(self.random_state).randint(2**31 - 1)
+        seed = self.random_state
+        self._seed = seed if isinstance(seed, int) else check_random_state(seed).randint(2**31 - 1)
         settings = self.get_params(deep=False)
         settings.update(feature_map=self.feature_map_, random_state=self._seed)
-        codes = np.unique(y, return_inverse=True)[1]
+        self.classes_, codes = np.unique(y, return_inverse=True)
         with using(n_jobs=settings.pop("n_jobs")):
             best = align(X=X, y=codes, task="classification", **settings)
         self.theta_, self.loss_, self.loss_history_ = best.theta, best.loss, best.history
-        self.svc_ = SVC(C=self.C, kernel="precomputed").fit(best.kernel, y)
-        self.classes_, self.n_iter_ = self.svc_.classes_, len(best.history)
+        with config_context(assume_finite=True, skip_parameter_validation=True):  # Done above.
+            self.svc_ = SVC(C=self.C, kernel="precomputed").fit(best.kernel, codes)
+        self.n_iter_ = len(best.history)
         self.support_vectors_ = X[self.svc_.support_]
         return self
 
     def predict(self, X: Any) -> Array:
         """The class of each row."""
-        return self._ask("predict", X)
+        codes = self._ask("predict", X)
+        return self.classes_[codes]
 
     def decision_function(self, X: Any) -> Floats:
         """Each row's margin, positive for the second class; or its score for each of more."""

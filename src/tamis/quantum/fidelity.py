@@ -1,5 +1,7 @@
 """The fidelity kernel: exact, with simulated shots, or measured by a Qiskit sampler."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,10 @@ from tamis.quantum.circuit import FeatureMap, Linearised
 from tamis.quantum.device import Device
 from tamis.quantum.interop import as_map
 from tamis.quantum.maps import CovariantMap
-from tamis.quantum.pairs import as_matrix, row_pairs
+from tamis.quantum.pairs import RowPairs
 from tamis.quantum.product import is_product, product_kernel
-from tamis.quantum.statevector import statevector_kernel
-from tamis.quantum.tree import as_forest, tree_kernel
+from tamis.quantum.statevector import check_room, statevector_kernel
+from tamis.quantum.tree import TreeKernel, as_forest
 
 DEVICE_SHOTS = 1024
 
@@ -81,33 +83,46 @@ class FidelityKernel:
             entries = len(X) * (len(X) - 1) // 2 if Z is None else len(X) * len(Z)
             self._device.announce(entries, self.shots, times)
 
-    def linearise(self, X: Floats, theta: Floats) -> Linearised:
-        """The exact matrix of X, and the way back to θ."""
-        K, pullback = self._exact(X, None, theta)
-        shared = len(theta) < self.feature_map.n_parameters
-        return K, (lambda weights: pullback(weights).sum(keepdims=True)) if shared else pullback
-
     def matrix(self, X: Floats, Z: Floats | None, theta: Floats) -> Floats:
-        if self._device:
-            rows = X if Z is None else np.vstack([X, Z])
-            values = self._measure(rows, row_pairs(X, Z), self._each(theta))
-        else:
-            K = self._exact(X, Z, theta)[0].clip(0, 1)
-            values = K[~np.tri(len(K), dtype=bool)] if Z is None else K.ravel()
-            if self.shots:
-                values = self._rng.binomial(self.shots, values) / self.shots
-        K = as_matrix(values, X, Z)
-        return _repaired(K) if self.shots and Z is None else K
-
-    def _exact(self, X: Floats, Z: Floats | None, theta: Floats) -> Linearised:
+        """X against Z, or against itself."""
         height, width = len(X), len(X if Z is None else Z)
         check_memory(ENTRY_BYTES * height * width, f"A kernel of {height:,} × {width:,} rows")
+        pairs = RowPairs(X, Z)
+        if self._device:
+            values = self._measure(pairs.rows, pairs.positions, self._each(theta))
+        else:
+            values = self.exact(X, Z)(theta)[0][pairs.wanted].clip(0, 1)
+            if self.shots:
+                values = self._rng.binomial(self.shots, values) / self.shots
+        K = pairs.matrix(values)
+        return _repaired(K) if self.shots and Z is None else K
+
+    def linearise(self, X: Floats, theta: Floats) -> Linearised:
+        """The exact matrix of X, and the way back to θ."""
+        self.check_gradient(len(X))
+        return self.exact(X)(theta)
+
+    def check_gradient(self, n_rows: int) -> None:
+        """Refuse now if a gradient on this many rows would not fit in memory."""
+        if not self._forest and self._simulate is statevector_kernel:
+            check_room(self.feature_map.n_qubits, n_rows, gradient=True)
+
+    def exact(self, X: Floats, Z: Floats | None = None) -> Callable[[Floats], Linearised]:
+        """Like `linearise`, for many values of θ on the same rows."""
+        simulate: Callable[[Floats], Linearised] = partial(self._simulate, self.feature_map, X, Z)
         if self._forest:
-            return tree_kernel(self._forest, X, Z, self._each(theta))
-        return self._simulate(self.feature_map, X, Z, self._each(theta))
+            simulate = TreeKernel(self._forest, X, Z)
+
+        def at(theta: Floats) -> Linearised:
+            K, pullback = simulate(self._each(theta))
+            if len(theta) == self.feature_map.n_parameters:
+                return K, pullback
+            return K, lambda weights: pullback(weights).sum(keepdims=True)
+
+        return at
 
     def _each(self, theta: Floats) -> Floats:
-        return np.broadcast_to(theta, self.feature_map.n_parameters)
+        return np.full(self.feature_map.n_parameters, theta)
 
 
 def _repaired(K: Floats) -> Floats:

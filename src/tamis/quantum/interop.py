@@ -150,4 +150,12 @@ def _parameters(formula: Any) -> set[Any]:
 
 
 def _bound(formula: Any, parameters: list[Any], values: list[float]) -> float:
-    return float(formula.bind(dict(zip(parameters, values, strict=True))))
+    bindings = dict(zip(parameters, values, strict=True))
+    try:
+        return float(formula.bind(bindings))
+    except (ArithmeticError, RuntimeError, TypeError) as error:
+        where = ", ".join(f"{parameter} = {value:g}" for parameter, value in bindings.items())
+        raise TamisError(
+            f"{formula}, an angle of the circuit or its slope, has no real value at {where}. "
+            "Rescale that column, or change the formula."
+        ) from error

@@ -1,22 +1,35 @@
 """Kernel matrices that are worked out, or measured, one pair of rows at a time."""
 
+from functools import cached_property
+
 import numpy as np
 
 from tamis.arrays import Floats, Ints
 
 
-def row_pairs(X: Floats, Z: Floats | None) -> Ints:
-    """Pairs × 2 positions in X stacked on Z. Without Z, each pair of different rows once."""
-    if Z is None:
-        return np.column_stack(np.triu_indices(len(X), 1))
-    left, right = np.divmod(np.arange(len(X) * len(Z)), len(Z))
-    return np.column_stack([left, len(X) + right])
+class RowPairs:
+    """Each row of X with each of Z. Without Z, each pair of different rows of X once.
 
+    Attributes:
+        rows: X stacked on Z.
+        wanted: Which entries of the matrix the pairs give, in row order.
+    """
 
-def as_matrix(values: Floats, X: Floats, Z: Floats | None) -> Floats:
-    """The matrix with one value for each of `row_pairs`. A row's fidelity with itself is 1."""
-    if Z is not None:
-        return values.reshape(len(X), len(Z))
-    K, upper = np.eye(len(X)), ~np.tri(len(X), dtype=bool)
-    K[upper] = K.T[upper] = values
-    return K
+    def __init__(self, X: Floats, Z: Floats | None) -> None:
+        self._symmetric = Z is None
+        self.rows = X if Z is None else np.vstack([X, Z])
+        self.wanted = ~np.tri(len(X), dtype=bool) if Z is None else np.ones((len(X), len(Z)), bool)
+
+    @cached_property
+    def positions(self) -> Ints:
+        """Pairs × 2 positions in `rows`."""
+        left, right = self.wanted.nonzero()
+        return np.column_stack([left, right if self._symmetric else len(self.wanted) + right])
+
+    def matrix(self, values: Floats) -> Floats:
+        """The matrix with one value for each pair. A row's fidelity with itself is 1."""
+        if not self._symmetric:
+            return values.reshape(self.wanted.shape)
+        K = np.ones(self.wanted.shape)
+        K[self.wanted] = K.T[self.wanted] = values
+        return K

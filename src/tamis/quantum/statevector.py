@@ -13,38 +13,37 @@ from tamis.quantum.checks import check_memory
 from tamis.quantum.circuit import FeatureMap, Layer, Linearised
 from tamis.scan import engine, parallel
 
-BATCH = 2**16  # amplitudes: a batch stays in cache from the first gate to the last
+BATCH = 2**15  # amplitudes: a batch stays in cache from the first gate to the last
 
 
 def statevector_kernel(
     feature_map: FeatureMap, X: Floats, Z: Floats | None, theta: Floats
 ) -> Linearised:
     """|⟨x|z⟩|² from one product of two matrices of states."""
-    n_qubits, n_rows = feature_map.n_qubits, len(X) + len(X if Z is None else Z)
-    check_memory(
-        16 * (n_rows + 3 * engine().threads) << n_qubits,
-        f"Simulating {n_qubits} qubits on {counted(len(X), 'row')}",
-        "Use fewer qubits or rows, a ZMap, or a CovariantMap without cycles.",
-    )
+    n_qubits, n_rows = feature_map.n_qubits, len(X) + (0 if Z is None else len(Z))
+    check_room(n_qubits, n_rows, gradient=False)
     steps, angles = list(_steps(feature_map.layers, n_qubits)), feature_map.angles(X, theta)
     left = _simulate(steps, angles, n_qubits)
     right = left if Z is None else _simulate(steps, feature_map.angles(Z, theta), n_qubits)
-    overlaps = left @ right.conj().T
+    # Real products, so that a matrix against itself costs half of the complex one.
+    real = left.reshape(len(left), -1) @ right.reshape(len(right), -1).T
+    mixed = left[:, 1] @ right[:, 0].T
+    imaginary = mixed - (mixed.T if Z is None else left[:, 0] @ right[:, 1].T)
 
     def pullback(weights: Floats) -> Floats:
-        pulls, slopes = (4 * weights * overlaps) @ left, np.zeros(angles.shape)
+        states, slopes = left[:, 0] + 1j * left[:, 1], np.zeros(angles.shape)
+        pulls = (4 * weights * (real + 1j * imaginary)) @ states
 
         def unwind(rows: slice) -> None:
-            states = left[rows].copy()
             for step in reversed(steps):
-                step.differentiate(states, pulls[rows], slopes[rows])
-                step.apply(states, angles[rows], -1)
+                step.differentiate(states[rows], pulls[rows], slopes[rows])
+                step.apply(states[rows], angles[rows], -1)
                 step.apply(pulls[rows], angles[rows], -1)
 
-        parallel(unwind, _batches(left))
+        parallel(unwind, _batches(n_rows, n_qubits))
         return feature_map.chain(X, theta, slopes)
 
-    return overlaps.real**2 + overlaps.imag**2, pullback
+    return real**2 + imaginary**2, pullback
 
 
 class _Step(Protocol):
@@ -127,18 +126,35 @@ def _steps(layers: Sequence[Layer], n_qubits: int) -> Iterator[_Step]:
                     yield _Rotation(layer.gate, qubits, angle)
 
 
-def _simulate(steps: Sequence[_Step], angles: Floats, n_qubits: int) -> Array:
-    states = np.zeros((len(angles), 1 << n_qubits), np.complex128)
+def _simulate(steps: Sequence[_Step], angles: Floats, n_qubits: int) -> Floats:
+    """Rows × 2 × amplitudes: the real parts, then the imaginary."""
+    parts = np.empty((len(angles), 2, 1 << n_qubits))
+    start = np.eye(1, 1 << n_qubits, dtype=np.complex128)
+    if isinstance(steps[0], _Hadamards):  # It is the same for every row.
+        steps[0].apply(start, angles, 1)
+        steps = steps[1:]
 
     def run(rows: slice) -> None:
-        states[rows, 0] = 1
+        states = start.repeat(len(angles[rows]), axis=0)
         for step in steps:
-            step.apply(states[rows], angles[rows], 1)
+            step.apply(states, angles[rows], 1)
+        parts[rows, 0], parts[rows, 1] = states.real, states.imag
 
-    parallel(run, _batches(states))
-    return states
+    parallel(run, _batches(len(angles), n_qubits))
+    return parts
 
 
-def _batches(states: Array) -> list[slice]:
-    size = max(BATCH // states.shape[1], 1)
-    return [slice(start, start + size) for start in range(0, len(states), size)]
+def _batches(n_rows: int, n_qubits: int) -> list[slice]:
+    size = max(BATCH >> n_qubits, 1)
+    return [slice(start, start + size) for start in range(0, n_rows, size)]
+
+
+def check_room(n_qubits: int, n_rows: int, gradient: bool) -> None:
+    """Refuse states that would not fit. A gradient needs three more of each."""
+    n_states = 4 * n_rows if gradient else n_rows
+    scratch = 1 + 3 * min(engine().threads, n_rows)
+    check_memory(
+        16 * (n_states + scratch) << n_qubits,
+        f"Simulating {n_qubits} qubits on {counted(n_rows, 'row')}",
+        "Use fewer qubits or rows, a ZMap, or a CovariantMap without cycles.",
+    )

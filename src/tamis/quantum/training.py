@@ -90,6 +90,8 @@ def align(
         raise TamisError(f"{optimizer} needs a gradient, which shots do not give. Use 'spsa'.")
     n_steps = check_count("max_iter", max_iter, 0) if len(start) else 0
     check_memory(2 * ENTRY_BYTES * len(rows) ** 2, f"Training on {len(rows):,} rows")
+    if n_steps and optimizer != "spsa":
+        kernel.check_gradient(len(rows))
     objective = _Objective(kernel, rows, make_loss(loss, _check_target(y, task, X), C))
 
     landmarks = list(kernel.feature_map.landmarks()) if scan and n_steps else []
@@ -112,14 +114,16 @@ class _Objective:
     best: Alignment
 
     def __init__(self, kernel: FidelityKernel, X: Floats, loss: Loss) -> None:
-        self._kernel, self._X, self._loss = kernel, X, loss
+        self._kernel, self._X, self._loss, self._exact = kernel, X, loss, kernel.exact(X)
         self._history: list[float] = []
 
     def value(self, theta: Floats) -> float:
-        return self._judge(theta, self._kernel.matrix(self._X, None, theta))[0]
+        sampled = self._kernel.shots
+        K = self._kernel.matrix(self._X, None, theta) if sampled else self._exact(theta)[0]
+        return self._judge(theta, K)[0]
 
     def value_and_gradient(self, theta: Floats) -> tuple[float, Floats]:
-        K, pullback = self._kernel.linearise(self._X, theta)
+        K, pullback = self._exact(theta)
         value, weights = self._judge(theta, K)
         return value, pullback(weights)
 

@@ -6,7 +6,7 @@ from tamis.arrays import Floats, Ints
 from tamis.kernels.overlaps import tree_fidelities
 from tamis.quantum.circuit import Linearised
 from tamis.quantum.maps import CovariantMap
-from tamis.quantum.pairs import as_matrix, row_pairs
+from tamis.quantum.pairs import RowPairs
 from tamis.scan import parallel
 
 BATCH = 2**16  # pairs × qubits in one call
@@ -32,32 +32,36 @@ def as_forest(feature_map: CovariantMap) -> tuple[Ints, Ints] | None:
     return (np.array(order), np.argsort([*order, n])[parents]) if len(order) == n else None
 
 
-def tree_kernel(
-    forest: tuple[Ints, Ints], X: Floats, Z: Floats | None, theta: Floats
-) -> Linearised:
-    """The kernel in time proportional to pairs × qubits."""
-    order, parents = forest
-    rows = X if Z is None else np.vstack([X, Z])
-    about_x, spin = rows[:, 2 * order], np.exp(1j * rows[:, 2 * order + 1])
-    turns = np.stack([np.cos(about_x) * spin, 1j * np.sin(about_x) * spin], axis=2).copy()
-    cos, sin = np.cos(theta[order]), np.sin(theta[order])
-    starts = np.array([[1 + cos, sin, sin, 1 - cos], [-sin, cos, cos, sin]]).mT.copy() / 2
-    pairs, size = row_pairs(X, Z), max(BATCH // len(order), 1)
+class TreeKernel:
+    """The kernel of some rows as a function of θ, in time proportional to pairs × qubits."""
 
-    def contract(some: Ints, differentiate: bool = False) -> tuple[Floats, Floats]:
-        values, slopes = np.empty(len(some)), np.empty((len(some) * differentiate, len(order)))
-        tree_fidelities(turns, some, parents, starts, values, slopes)
-        return values, slopes
+    def __init__(self, forest: tuple[Ints, Ints], X: Floats, Z: Floats | None) -> None:
+        self._order, self._parents = forest
+        self._pairs = RowPairs(X, Z)
+        rows = self._pairs.rows
+        about_x, spin = rows[:, 2 * self._order], np.exp(1j * rows[:, 2 * self._order + 1])
+        self._turns = np.stack([np.cos(about_x) * spin, 1j * np.sin(about_x) * spin], axis=2).copy()
 
-    def batches(chosen: Ints) -> list[Ints]:
-        return np.split(chosen, range(size, len(chosen), size))
+    def __call__(self, theta: Floats) -> Linearised:
+        angles, pairs = theta[self._order], self._pairs.positions
+        cos, sin = np.cos(angles), np.sin(angles)
+        starts = np.array([[1 + cos, sin, sin, 1 - cos], [-sin, cos, cos, sin]]).mT.copy() / 2
 
-    def pullback(weights: Floats) -> Floats:
-        def pull(some: Ints) -> Floats:
-            return 2 * np.einsum("p,pq->q", weights[*some.T], contract(some, True)[1])
+        def contract(some: Ints, differentiate: bool = False) -> tuple[Floats, Floats]:
+            values, slopes = np.empty(len(some)), np.empty((len(some) * differentiate, len(theta)))
+            tree_fidelities(self._turns, some, self._parents, starts, values, slopes)
+            return values, slopes
 
-        supported = pairs[weights[*pairs.T] != 0]
-        return np.sum(parallel(pull, batches(supported)), axis=0)[np.argsort(order)]
+        def pullback(weights: Floats) -> Floats:
+            def pull(some: Ints) -> Floats:
+                return 2 * np.einsum("p,pq->q", weights[*some.T], contract(some, True)[1])
 
-    values = np.concatenate(parallel(lambda some: contract(some)[0], batches(pairs)))
-    return as_matrix(values, X, Z), pullback
+            parts = parallel(pull, self._batches(pairs[weights[*pairs.T] != 0]))
+            return np.add.reduce(parts)[self._order.argsort()]
+
+        parts = parallel(lambda some: contract(some)[0], self._batches(pairs))
+        return self._pairs.matrix(np.concatenate(parts)), pullback
+
+    def _batches(self, pairs: Ints) -> list[Ints]:
+        size = max(BATCH // len(self._order), 1)
+        return [pairs[start : start + size] for start in range(0, len(pairs) or 1, size)]
