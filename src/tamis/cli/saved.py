@@ -42,18 +42,21 @@ def apply(
         tell(f"Wrote {out}")
 
 
-def report(saved: Path, out: Path | None = None) -> None:
+def report(saved: Path, out: Path | None = None, *, target: str | None = None) -> None:
     """Show a saved result again, and draw its report.
 
     Args:
         saved: A file that --save wrote.
         out: Where to write the report. By default beside the saved file, ending in .html.
+        target: Of a file with many targets, the one to show in full.
     """
     from tamis.io.writing import check_output
     from tamis.results.saved import load
 
     result, out = load(saved), out or saved.with_suffix(".html")
     check_output(out, [saved])
+    if target is not None and result.record["kind"] == "selections":
+        result = result.one(target)
     show(result)
     result.report(out)
     tell(f"Wrote {out}")

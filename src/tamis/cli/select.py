@@ -96,8 +96,9 @@ def select(
     from tamis.workflow.select import run
 
     with progress_bars():
-        result = run(list(files), target[0] if len(target) == 1 else target, options, out)
+        result, tidy_up = run(list(files), target[0] if len(target) == 1 else target, options, out)
     outputs.deliver(result)
+    tidy_up()
     if out:
         tell(f"Wrote {out}")
     if result.record.get("failures") and not result.record["selections"]:

@@ -49,4 +49,4 @@ class Auto(Selector):
         self.n_jobs = n_jobs
 
     def _method(self) -> Method:
-        return partial(auto, fdr=self.fdr)
+        return partial(auto, fdr=self.fdr, fill=self.k is not None)

@@ -20,7 +20,8 @@ from tamis.methods.posing import check_k, pose
 from tamis.methods.problem import Problem
 from tamis.scan import using
 from tamis.table import Table, Task, as_table, as_target
-from tamis.table.convert import is_frame, is_sparse, take_columns
+from tamis.table.convert import is_frame, is_lazy, is_sparse, take_columns
+from tamis.table.mapped import mapping_of
 from tamis.table.names import match_columns
 from tamis.verdict.procedure import Procedure
 from tamis.verdict.trials import Trials
@@ -130,8 +131,9 @@ class Selector(SelectorMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """The chosen columns of X in their original order, with their types and gaps."""
         check_is_fitted(self)
-        if not is_frame(X):
-            as_table(X)  # for its errors
+        if not (is_frame(X) or is_lazy(X)):
+            if mapping_of(X) is None:  # A large one would be read through.
+                as_table(X)  # for its errors
             X = X if is_sparse(X) else np.asarray(X)
         validate_data(self, X, reset=False, skip_check_array=True)
         return take_columns(X, sorted(self.selected_.tolist()))

@@ -14,8 +14,7 @@ from tamis.info.levels import Binning, Strategy
 from tamis.info.parts import Classes, Part, pair_sums, stable_order
 from tamis.info.terms import UNIT, chance_bits, entropy_terms, in_units
 from tamis.kernels.planes import LANES
-from tamis.scan import Prepared, block_width, engine, parallel, prepare, using
-from tamis.scan.blocks import join
+from tamis.scan import Prepared, block_width, engine, join, parallel, prepare, using
 from tamis.table import Block, Table, Target
 
 R = TypeVar("R")
@@ -155,7 +154,7 @@ class Binned:
         chosen, width = np.asarray(columns, np.int64), self.prepared.width
 
         def part(start: int) -> Part:
-            singles = [self._column(column) for column in chosen[start : start + width].tolist()]
+            singles = self.prepared.pick(chosen[start : start + width].tolist(), Part.column)
             return Part.of(start, np.vstack([one.codes() for one in singles]), singles[0].classes)
 
         return replace(self, prepared=Prepared(parallel(part, range(0, len(chosen), width)), width))
@@ -165,8 +164,7 @@ class Binned:
         return self.scan_counts(self.measure.single)
 
     def _column(self, column: int) -> Part:
-        part, place = self.prepared.holding(column)
-        return part.column(place)
+        return self.prepared.pick([column], Part.column)[0]
 
     def _threads(self) -> AbstractContextManager[None]:
         cells = len(self.prepared.parts) * self.prepared.width * self.class_rows.sum()

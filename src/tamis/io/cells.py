@@ -30,14 +30,14 @@ class Rows:
         starts: The position of each row's first cell.
         lengths: The number of cells in each row.
         lines: Where each row is in its file, counted from 1.
-        last: Whether the file ends here.
+        progress: The share of the file that ends with these rows: 1 for the last batch.
     """
 
     cells: pl.Series
     starts: Ints
     lengths: Ints
     lines: Ints
-    last: bool = True
+    progress: float = 1.0
 
     @classmethod
     def of(cls, cells: pl.Series, width: int) -> "Rows":
@@ -50,6 +50,10 @@ class Rows:
     def of_columns(cls, frame: pl.DataFrame) -> "Rows":
         """A row for each column of a frame of strings."""
         return cls.of(pl.concat(frame.get_columns()), frame.height)
+
+    @property
+    def last(self) -> bool:
+        return self.progress == 1
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -139,7 +143,7 @@ def split(lines: Lines, separator: str, path: Path) -> Rows:
         breaks = cells.str.count_matches(end, literal=True).fill_null(0).cum_sum()
         numbers += breaks.to_numpy()[starts - 1]
         cells = cells.str.replace_all(end, "\n", literal=True)
-    return Rows(cells, starts, ends - starts, numbers, lines.last)
+    return Rows(cells, starts, ends - starts, numbers, lines.progress)
 
 
 def _sketch(line: str) -> str:

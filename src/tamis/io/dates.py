@@ -1,4 +1,4 @@
-"""Dates and clock times. Polars parses them; the whole column decides whether day or month leads."""
+"""Dates and clock times. Polars parses them; the whole column decides the order of their parts."""
 
 import functools
 import re
@@ -77,7 +77,7 @@ def choose_dates(name: str, batches: Sequence[Readings]) -> pl.Series:
         row = (first != second).arg_true()[0]
         choices = [f"{order} ({times[row]:%d %B %Y})" for order, times in fits.items()]
         raise TamisError(
-            f"The dates in column {name!r} can be read in more than one way, as in row {row + 1:,}. "
+            f"The dates in column {name!r} can be read in several ways, as in row {row + 1:,}. "
             f"Give --date-order {' or '.join(choices)}."
         )
     if len(set(misfits.values())) == 1 and len(batches[0]) > 1:

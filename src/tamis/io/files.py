@@ -2,23 +2,23 @@
 
 import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
-from tamis.errors import TamisError, counted, listing
+from tamis.errors import TamisError
 from tamis.io.cells import Rows
 from tamis.io.labels import with_labels
 from tamis.io.layouts import as_wide
-from tamis.io.long import is_called
-from tamis.io.names import named_by, shown
+from tamis.io.names import named_by
+from tamis.io.notes import day_number_note, gap_note, stand_in_note
 from tamis.io.parsing import different_columns, parse_sheets
 from tamis.io.reading import Reading
 from tamis.io.sheets import Sheet, text_sheet, transposed, whole_sheet
-from tamis.io.standins import likely_stand_ins, stand_in_note, without_stand_ins
+from tamis.io.standins import without_stand_ins
 from tamis.io.streams import find_files, signature
 from tamis.io.text import as_labels
 from tamis.io.typed import FORMATS, read_typed, settle_frame
@@ -26,7 +26,6 @@ from tamis.io.workbooks import workbook_sheet
 from tamis.options.reading import ReadOptions
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_GLANCE = 20_000_000  # The cells that are searched for stand-ins; `tamis inspect` searches all.
 
 
 def read(paths: Any, **options: Any) -> pl.DataFrame:
@@ -64,20 +63,18 @@ def tidy(frame: pl.DataFrame, options: ReadOptions) -> Reading:
 
 def _stacked(files: list[Path], options: ReadOptions) -> Reading:
     runs = itertools.groupby(files, lambda path: None if options.transpose else _typed_format(path))
-    readings = [(run := list(paths), _read_run(run, form, options)) for form, paths in runs]
-    first = readings[0][1]
-    if len(readings) > 1:
-        frame = _concat({paths[0]: reading.frame for paths, reading in readings})
-        offsets = itertools.accumulate((reading.frame.height for _, reading in readings), initial=0)
-        gaps = [
-            r.gaps.with_columns(pl.col("row") + n)
-            for (_, r), n in zip(readings, offsets, strict=False)
-        ]
-        notes = [note for _, reading in readings for note in reading.notes]
-        first = replace(first, frame=frame, gaps=pl.concat(gaps)).noting(*notes)
-    if not first.frame.height or not first.frame.width:
+    reading = None
+    for form, run in runs:
+        paths = list(run)
+        more = _read_run(paths, form, options)
+        if reading:
+            frame = _concat({files[0]: reading.frame, paths[0]: more.frame})
+            gaps = more.gaps.with_columns(pl.col("row") + reading.frame.height)
+            more = replace(reading, frame=frame).changing([], [gaps]).noting(*more.notes)
+        reading = more
+    if not reading or reading.frame.is_empty():
         raise TamisError(f"{files[0]} has no rows of data.")
-    return replace(first, facts={"Files": listing(files), **first.facts})
+    return reading
 
 
 def _read_run(paths: list[Path], form: str | None, options: ReadOptions) -> Reading:
@@ -143,11 +140,12 @@ def _finished(reading: Reading, options: ReadOptions) -> Reading:
     frame = reading.frame
     for entries in (options.categorical, options.numeric):
         named_by(entries, [*names, *frame.columns], strict=True)
-    late = [name for name in named_by(options.categorical, frame.columns) if name not in names]
+    # The tags of a long file and the columns of a second file have only now got their names.
+    late = named_by(options.categorical, set(frame.columns).difference(names))
+    late -= named_by(options.numeric, late)
     reading = reading.changing(as_labels(frame[name], options) for name in late)
-    glance = reading.frame.head(max(1_000, _GLANCE // max(frame.width, 1)))
     return reading.noting(
-        _gap_note(reading.gaps), stand_in_note(likely_stand_ins(glance)), _serial_note(frame)
+        gap_note(reading.gaps), stand_in_note(reading.frame), day_number_note(frame)
     )
 
 
@@ -156,27 +154,3 @@ def _read_labels(options: ReadOptions, header: int | None) -> Reading:
         encoding=options.encoding, date_order=options.date_order, missing=options.missing
     )
     return read_files(options.labels, replace(own, header=header, layout="wide"))
-
-
-def _gap_note(gaps: pl.DataFrame) -> str:
-    if gaps.is_empty():
-        return ""
-    tally = sorted(gaps["text"].value_counts().iter_rows(), key=lambda row: (-row[1], row[0]))
-    causes = [f"{text[:60]!r} ({count:,})" for text, count in tally[:5]]
-    causes += [counted(len(tally) - 5, "other wording")] if len(tally) > 5 else []
-    columns = sorted(map(shown, gaps["column"].unique()))
-    where = listing(columns) if len(columns) <= 3 else counted(len(columns), "column")
-    return f"Read {counted(len(gaps), 'cell')} in {where} as gaps: {', '.join(causes)}."
-
-
-def _serial_note(frame: pl.DataFrame) -> str:
-    """Spreadsheets count days from 1900, and an export may show that count instead of a date."""
-    names: Sequence[str] = frame.columns
-    for name in {*names[:3], *names[-3:]}:
-        dated = is_called(name, "date|time|datetime|timestamp") and frame[name].dtype.is_numeric()
-        if dated and frame[name].count() and frame[name].is_between(29_000, 60_000).all():
-            return (
-                f"Column {name!r} looks like a spreadsheet's day numbers, and stays a number. "
-                "Format it as dates and save it again to use it as time."
-            )
-    return ""

@@ -5,7 +5,7 @@ interpolated, because that would look into the future.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 import numpy as np
@@ -13,6 +13,7 @@ import polars as pl
 
 from tamis.arrays import Ints
 from tamis.errors import TamisError, counted
+from tamis.io.reading import Reading
 from tamis.options.durations import parse_duration, spell_duration
 from tamis.options.reading import ReadOptions
 
@@ -53,16 +54,22 @@ class Signal:
         return times[order], rows[order]
 
 
+def microseconds(times: pl.Series) -> Ints:
+    """Datetimes as whole numbers, with 0 for a gap."""
+    return times.to_physical().fill_null(0).to_numpy()
+
+
 def on_one_axis(
-    signals: Sequence[Signal], time: str, options: ReadOptions
-) -> tuple[pl.DataFrame, list[str]]:
-    """A frame of all signals behind one time column, and notes on how it was made."""
+    reading: Reading, signals: Sequence[Signal], time: str, layout: str, options: ReadOptions
+) -> Reading:
+    """The reading with all signals behind one time column, on a grid unless they share times."""
     read = [signal for signal in signals if len(signal.rows)]
     if not read:
         raise TamisError(f"No reading has a time in column {time!r}.")
     shared = signals[0].times[signals[0].rows]
     if not options.every and all(np.array_equal(s.times[s.rows], shared) for s in signals):
-        return _frame(time, shared, [signal.values[signal.rows] for signal in signals]), []
+        frame = _frame(time, shared, [signal.values[signal.rows] for signal in signals])
+        return replace(reading, frame=frame).knowing("Layout", layout)
     step, origin = (_duration(options.every, "--every"), 0) if options.every else _usual_step(read)
     if not step:
         raise TamisError("--every must be longer than zero.")
@@ -83,7 +90,8 @@ def on_one_axis(
             f"{counted(n_replaced, 'reading')} repeated a time of the same tag, "
             "as when the clocks go back. The grid holds the later value."
         )
-    return _frame(time, grid, parts), notes
+    reading = replace(reading, frame=_frame(time, grid, parts), resampled=True)
+    return reading.knowing("Layout", f"{layout}, on a grid of {_spelled(step)}").noting(*notes)
 
 
 def _frame(time: str, times: Ints, parts: list[pl.DataFrame]) -> pl.DataFrame:
@@ -98,7 +106,8 @@ def _held(values: pl.DataFrame, times: Ints, rows: Ints, grid: Ints, age: int) -
         return values.clear(len(grid))
     last = np.searchsorted(times, grid, side="right") - 1
     stale = pl.Series((last < 0) | (grid - times[last] > age))
-    return values.select(pl.all().gather(pl.Series(rows[last]).set(stale, None)))
+    picks = pl.Series(rows[last]).set(stale, None)
+    return pl.DataFrame([column.gather(picks) for column in values])
 
 
 def _age(times: Ints, step: int, max_age: int | None) -> int:

@@ -89,7 +89,10 @@ def find_header(rows: Rows, path: Path, line: int | None, keyed: bool = False) -
     if at:
         notes.append(f"Skipped {counted(at, 'line')} above the column names in {path.name}.")
     if start > at + 1:
-        notes.append(f"Skipped {counted(start - at - 1, 'line')} of units in {path.name}.")
+        notes.append(
+            f"Skipped {counted(start - at - 1, 'line')} of units below the names in {path.name}. "
+            f"If the names are on line {rows.lines[at + 1]}, give --header {rows.lines[at + 1]}."
+        )
     units = dict(zip(names, rows.texts(at + 1), strict=False)) if start > at + 1 else {}
     kinds = np.append(kinds, np.zeros(len(names), kinds.dtype))[: len(names)]
     line, first = int(rows.lines[at]), int(rows.lines[start])
@@ -190,7 +193,7 @@ def _may_be_names(numbers: Array) -> bool:
 
 
 def _numbers_are_names(rows: Rows, grid: Array, kinds: Array) -> bool:
-    """Whether the first row counts up, as 0, 1, 2 or a spectrum's axis does, and the next do not."""
+    """Whether the first row counts up, as 0, 1, 2 or wavelengths do, and the next do not."""
 
     def counts_up(row: int) -> bool:
         numbers = _numbers(rows, row, kinds == Cell.NUMBER)

@@ -1,8 +1,9 @@
 """Column names while a file is being read, when they may still be blank or repeated."""
 
 import fnmatch
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -33,6 +34,11 @@ def shown(name: str) -> str:
     return written(name) or f"column_{name[1:]}"
 
 
+def is_called(name: str, pattern: str) -> bool:
+    """Whether a name fits a pattern, apart from letter case, spaces and punctuation."""
+    return bool(re.fullmatch(pattern, re.sub(r"[\W_]", "", written(name)), re.IGNORECASE))
+
+
 def with_final_names(frame: pl.DataFrame) -> pl.DataFrame:
     """Drop the columns with neither name nor values, and name the rest. Repeats are an error."""
     if not (marked := [name for name in frame.columns if _MARK in name]):
@@ -48,17 +54,17 @@ def with_final_names(frame: pl.DataFrame) -> pl.DataFrame:
     return frame
 
 
-def named_by(entries: Iterable[str], names: Collection[str], strict: bool = False) -> set[str]:
+def named_by(entries: Sequence[str], names: Collection[str], strict: bool = False) -> set[str]:
     """The names that entries pick: each is a name, a pattern or a list with commas."""
     found: set[str] = set()
+    by_shown = {shown(name): name for name in names} if entries else {}
     for entry in entries:
-        by_shown = {shown(name): name for name in names}
         if entry in by_shown:
             found.add(by_shown[entry])
         elif matched := fnmatch.filter(by_shown, entry):
             found.update(by_shown[name] for name in matched)
         elif "," in entry:
-            found |= named_by(map(str.strip, entry.split(",")), names, strict)
+            found |= named_by([part.strip() for part in entry.split(",")], names, strict)
         elif strict:
             raise unknown("column", entry, by_shown)
     return found

@@ -66,7 +66,7 @@ def _plain(text: pl.Series, decimal: Mark | None) -> pl.Series:
         pl.first()
         .str.replace_many(_LOOKALIKES)
         .str.strip_chars(" \t\0%$€£¥")
-        .str.replace(r"^(?:\([$€£¥]?(.+)\)|(.+\d)-|-[$€£¥](.+))$", "-$1$2$3")
+        .str.replace(r"^(?:\([$€£¥]?(.+)\)|(.*\d)-|-[$€£¥](.+))$", "-$1$2$3")
     )
     grouped = bare.str.contains(rf"^[-+]?[1-9]\d?\d?(?:{group}\d\d)*(?:{group}\d{{3}})+(?:\D|$)")
     fraction_is_clean = ~bare.str.contains(f"[{decimal or '.'}].*{group}")

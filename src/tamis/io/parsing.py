@@ -25,7 +25,15 @@ from tamis.io.numbers import EITHER_WAY, Mark, commoner_mark, parse_numbers
 from tamis.io.reading import GAPS, Reading, new_gaps, remarks_as_notes
 from tamis.io.sheets import Sheet
 from tamis.io.states import STATE
-from tamis.io.text import as_labels, cleaned, dates_only, holds_numbers, matches, settle
+from tamis.io.text import (
+    as_categories,
+    as_labels,
+    cleaned,
+    dates_only,
+    holds_numbers,
+    matches,
+    settle,
+)
 from tamis.options.reading import ReadOptions
 
 _ABSENT = 2**31  # A position past the end of every row.
@@ -47,13 +55,15 @@ class Lanes:
 
 
 class Batch(NamedTuple):
-    """Parsed rows. `numbers` is columns × rows, and `texts` runs row after row."""
+    """Parsed rows. `numbers` is columns × rows, `texts` runs row after row, and `progress` is the
+    share of their file that has been read with them."""
 
     numbers: Floats
     dates: list[Readings]
     texts: pl.Series
     gaps: pl.DataFrame
     notes: list[str]
+    progress: float
 
 
 def parse_sheets(sheets: Callable[[], Iterator[Sheet]], options: ReadOptions) -> Reading:
@@ -78,7 +88,7 @@ def parse_sheets(sheets: Callable[[], Iterator[Sheet]], options: ReadOptions) ->
             values, remark = settle(text, options, lanes.decimal, name in numeric)
             remarks.append((name, remark))
         more_gaps.append(new_gaps(columns[name], values))
-        columns[name] = values.cast(pl.Categorical) if values.dtype == pl.String else values
+        columns[name] = as_categories(values)
     frame = pl.DataFrame({name: columns[name] for name in names})
     header = f"line {first.header.line:,}" if first.header.line else "none"
     facts = {"Format": first.form, "Header": header}
@@ -178,20 +188,31 @@ def _parse(
         gaps.append(new_gaps(text, stamps))
     texts = rows.take(of_texts).cast(pl.Categorical)
     by_column = numbers.reshape(len(rows), len(of_numbers)).T
-    return Batch(by_column, dates, texts, pl.concat(gaps), [*sheet.header.notes, *notes])
+    return Batch(
+        by_column, dates, texts, pl.concat(gaps), [*sheet.header.notes, *notes], rows.progress
+    )
 
 
 def _collect(
     batches: Iterable[Batch], lanes: Lanes
 ) -> tuple[dict[str, pl.Series], pl.DataFrame, list[str]]:
-    """Whole columns from batches, which are let go as they are used."""
-    blocks, dates, texts, gaps, notes = map(list, zip(*batches, strict=True))
-    ends = np.cumsum([block.shape[1] for block in blocks])
-    numbers = np.empty((len(lanes.numbers), ends[-1]))
-    for i, end in enumerate(ends.tolist()):
-        start = end - blocks[i].shape[1]
-        numbers[:, start:end], blocks[i] = blocks[i], None
-        gaps[i] = gaps[i].with_columns(gaps[i]["row"] + start)
+    """Whole columns from batches, whose numbers are copied into place as they arrive."""
+    numbers, n_rows = np.empty((len(lanes.numbers), 0)), 0
+    dates, texts, gaps, notes = [], [], [], []
+    for batch in batches:
+        end = n_rows + batch.numbers.shape[1]
+        if end > numbers.shape[1]:
+            room = max(int(1.02 * end / batch.progress), n_rows * 3 // 2)
+            numbers, earlier = np.empty((len(numbers), room)), numbers
+            numbers[:, :n_rows] = earlier[:, :n_rows]
+            del earlier
+        numbers[:, n_rows:end] = batch.numbers
+        dates.append(batch.dates)
+        texts.append(batch.texts)
+        gaps.append(batch.gaps.with_columns(batch.gaps["row"] + n_rows))
+        notes += batch.notes
+        n_rows = end
+    numbers = numbers[:, :n_rows]
     columns = {name: _series(name, line) for name, line in zip(lanes.numbers, numbers, strict=True)}
     for name in reversed(lanes.dates):
         columns[name] = choose_dates(shown(name), [readings.pop() for readings in dates])
@@ -199,7 +220,7 @@ def _collect(
     texts.clear()
     for j, name in enumerate(lanes.texts):
         columns[name] = cells.gather_every(len(lanes.texts), j).alias(name)
-    return columns, pl.concat(gaps), [note for part in notes for note in part]
+    return columns, pl.concat(gaps), notes
 
 
 def _series(name: str, line: Floats) -> pl.Series:
@@ -228,12 +249,10 @@ def _doubtful(
     text = pl.col("text").cast(pl.String)
     by_column = tally.filter(text.is_in(words.implode())).group_by("column").agg(text, "len")
     for name, own, counts in by_column.iter_rows():
-        if columns[name].dtype.is_temporal():
-            continue
-        numbers = columns[name].to_numpy()
-        lengths = np.array(list(map(len, own)))
-        if not amounts.isdisjoint(own) or not (
-            name in numeric or holds_numbers(numbers[~np.isnan(numbers)], np.array(counts), lengths)
-        ):
+        column = columns[name]
+        if not amounts.isdisjoint(own):
             doubtful.add(name)
+        elif name not in numeric and (column.dtype == pl.Int64 or column.count() < sum(counts)):
+            if not holds_numbers(column.drop_nulls().to_numpy(), own, np.array(counts)):
+                doubtful.add(name)
     return [name for name in lanes.numbers if name in doubtful]

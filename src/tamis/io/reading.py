@@ -19,9 +19,9 @@ class Reading:
     Attributes:
         notes: Short sentences on what a user should know.
         gaps: The `column`, `row` and `text` of each cell that held something but became a gap.
-            After resampling, rows are those of the file.
         facts: How the file was read, such as its format and layout, each in a few words.
         units: The unit of each column, where the file has a row of them.
+        resampled: Whether the frame is a grid, so that `gaps` counts readings and not its rows.
     """
 
     frame: pl.DataFrame
@@ -29,9 +29,13 @@ class Reading:
     gaps: pl.DataFrame = field(default_factory=GAPS.to_frame)
     facts: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
+    resampled: bool = False
 
     def noting(self, *notes: str) -> "Reading":
         return replace(self, notes=tuple(dict.fromkeys(filter(None, (*self.notes, *notes)))))
+
+    def knowing(self, subject: str, fact: str) -> "Reading":
+        return replace(self, facts={**self.facts, subject: fact})
 
     def changing(
         self, columns: Iterable[pl.Series], gaps: Iterable[pl.DataFrame] = ()

@@ -52,8 +52,7 @@ class Sheet:
         keep[~keep] = rows[~keep].filled_from(0)
         notes = []
         if header.line and (name := written(header.names[0])):
-            names = list(map(written, header.names))
-            again = [row for row in (first == name).arg_true() if rows.texts(row) == names]
+            again = [row for row in (first == name).arg_true() if self._is_header(rows.texts(row))]
             keep[again] = False
             notes += [f"Skipped repeats of the header in {self.path.name}."] if again else []
         rows = rows[keep]
@@ -67,6 +66,9 @@ class Sheet:
         if wrong.any():
             raise ragged(rows[int(wrong.argmax()) :], self.path, header.names)
         return rows, notes
+
+    def _is_header(self, texts: list[str]) -> bool:
+        return texts == [written(name) for name in self.header.names]
 
     def _footer(self, rows: Rows) -> int:
         """The number of rows at the end that hold totals or remarks."""

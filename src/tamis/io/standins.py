@@ -3,20 +3,21 @@
 import numpy as np
 import polars as pl
 
-from tamis.errors import listing
-from tamis.io.numbers import parse_numbers
+from tamis.arrays import Bools, Floats
 from tamis.io.reading import Reading, new_gaps
 
-_USUAL = (
+_USUAL = {
     *(-99, -99.9, -99.99, -200, -999, -999.25, -999.9, -999.99, -9999, -9999.9, -99999, -999999),
     *(999, 999.9, 9999, 9999.9, 99999, 999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1),
-)
+}
+# A stand-in this large also covers all beyond it: sums and averages of 1e30 are no better.
 _HUGE = 1e20
 
 
 def without_stand_ins(reading: Reading, missing: tuple[str, ...]) -> Reading:
     """With gaps in place of the numbers among `missing`."""
-    numbers = parse_numbers(pl.Series(missing, dtype=pl.String), ".").drop_nulls().to_numpy()
+    words = pl.Series([word for entry in missing for word in entry.split(",")], dtype=pl.String)
+    numbers = words.str.strip_chars().cast(pl.Float64, strict=False).drop_nulls().to_numpy()
     changed, gaps = [], []
     for column in reading.frame if len(numbers) else ():
         if column.dtype.is_numeric() and len(rows := np.flatnonzero(_is_among(column, numbers))):
@@ -28,46 +29,37 @@ def without_stand_ins(reading: Reading, missing: tuple[str, ...]) -> Reading:
 def likely_stand_ins(frame: pl.DataFrame) -> dict[str, float]:
     """For each column that has one, a usual stand-in that lies far from its other values."""
     likely = {}
-    for column in frame:
-        if column.dtype.is_numeric():
-            for extreme in (column.min(), column.max()):
-                if isinstance(extreme, int | float) and _stands_apart(column, extreme):
-                    likely[column.name] = float(
-                        f"{extreme:.10g}" if column.dtype != pl.Float32 else f"{extreme:.7g}"
-                    )
+    for column, dtype in zip(frame, frame.dtypes, strict=True):
+        for extreme in (column.min(), column.max()) if dtype.is_numeric() else ():
+            if isinstance(extreme, int | float) and (stand_in := _stand_in(column, extreme)):
+                likely[column.name] = stand_in
     return likely
 
 
-def stand_in_note(likely: dict[str, float]) -> str:
-    if not likely:
-        return ""
-    values = [f"{value:.10g}" for value in sorted(set(likely.values()))[:3]]
-    return (
-        f"{' and '.join(values)} may stand for a gap in {listing(likely)}. "
-        f"If so, give {' '.join(f'--missing={value}' for value in values)}."
-    )
-
-
-def _is_among(column: pl.Series, numbers: np.ndarray) -> np.ndarray:
+def _is_among(column: pl.Series, numbers: Floats) -> Bools:
     values = column.to_numpy()
-    with np.errstate(over="ignore"):  # 1e30 is another number in single precision.
-        return np.isin(
-            values, numbers.astype(np.float32) if column.dtype == pl.Float32 else numbers
-        )
+    with np.errstate(over="ignore"):  # -999.9 is another number in single precision.
+        found = np.isin(values, numbers.astype("f4") if column.dtype == pl.Float32 else numbers)
+    for bound in numbers[np.abs(numbers) >= _HUGE]:
+        found |= np.sign(bound) * values >= 0.9999 * abs(bound)
+    return found
 
 
-def _stands_apart(column: pl.Series, extreme: float) -> bool:
-    if round(extreme, 2) not in _USUAL and not _HUGE <= abs(extreme) < np.inf:
-        return False
-    values = column.to_numpy()
-    others = values[np.isfinite(values) & (values != extreme)].astype(np.float64)
-    if not len(others):
-        return extreme < 0
-    low, high = others.min(), others.max()
-    if abs(extreme) >= _HUGE:
-        return bool(np.median(np.abs(others)) < _HUGE / 1e6)
-    return bool(
-        low - extreme > min(high - low, -extreme / 2)
-        if extreme < 0
-        else extreme - high > high - low
-    )
+def _stand_in(column: pl.Series, extreme: float) -> float | None:
+    """What to give `--missing` for a column's least or greatest value, if that is a stand-in."""
+    huge = _HUGE <= abs(extreme) < np.inf
+    if not huge and round(extreme, 2) not in _USUAL:
+        return None
+    values = column.to_numpy().astype(np.float64)
+    values = values[np.isfinite(values)]
+    far = np.abs(values) >= _HUGE if huge else values == extreme
+    if far.all():
+        return None
+    low, high = values[~far].min(), values[~far].max()
+    if huge:
+        if np.median(np.abs(values[~far])) > _HUGE / 1e6:
+            return None
+        return float(f"{extreme:.5g}" if np.ptp(values[far]) == 0 else np.sign(extreme) * _HUGE)
+    # Below readings that are never negative, -200 is suspect however wide their range.
+    reach = min(high - low, -extreme / 2) if extreme < 0 else high - low
+    return round(extreme, 2) if max(low - extreme, extreme - high) > reach else None

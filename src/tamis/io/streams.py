@@ -12,6 +12,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tamis.errors import TamisError
 
 BATCH = 2**21  # characters
@@ -28,11 +30,14 @@ _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
 
 
 class Lines(NamedTuple):
-    """Whole lines, each ending in a line feed, with the number of the first."""
+    """Whole lines, each ending in a line feed, with the number of the first.
+
+    `progress` is the share of the file that ends with them, and 1 only for the last.
+    """
 
     text: bytes
     first: int
-    last: bool
+    progress: float
 
 
 def find_files(paths: Any) -> list[Path]:
@@ -63,7 +68,7 @@ def check_unpacked(path: Path, packed: int, unpacked: int) -> None:
 
 def read_lines(path: Path, encoding: str) -> Iterator[Lines]:
     """The text of a file as UTF-8, in batches of a few megabytes."""
-    start, line, unpacked = signature(path), 1, 0
+    start, size, line, unpacked = signature(path), max(path.stat().st_size, 1), 1, 0
     unpack = next((opener for magic, opener in _UNPACKERS.items() if start.startswith(magic)), None)
     try:
         with (
@@ -74,15 +79,15 @@ def read_lines(path: Path, encoding: str) -> Iterator[Lines]:
             _refuse_binary(path, ahead[:4096], encoding)
             while ahead:
                 batch = _whole_rows(ahead, text, path, line)
+                progress = min(file.tell() / size, 0.999)
                 ahead = text.read(BATCH)
                 if len(ahead) < BATCH:  # Totals and footers must lie within the last batch.
-                    batch, ahead = batch + ahead, ""
+                    batch, ahead, progress = batch + ahead, "", 1
                 unpacked += len(batch)
                 check_unpacked(path, file.tell(), unpacked)
-                yield Lines(
-                    (batch if batch[-1] == "\n" else batch + "\n").encode(), line, not ahead
-                )
-                line += batch.count("\n")
+                encoded = (batch if batch[-1] == "\n" else batch + "\n").encode()
+                yield Lines(encoded, line, progress)
+                line += int(np.count_nonzero(np.frombuffer(encoded, np.uint8) == ord("\n")))
     except UnicodeEncodeError as error:
         line += error.object.count("\n", 0, error.start)
         raise _not_text(f"Line {line:,} of {path}", encoding) from None
@@ -101,14 +106,14 @@ def _expand(given: Any) -> list[Path]:
     if re.match(r"[A-Za-z][\w+.-]+://", typed):
         raise TamisError(f"{typed} is a URL. Tamis reads local files only: download it first.")
     # Unlike those of pathlib, these functions take any text without raising.
-    name = os.path.expanduser(typed)  # noqa: PTH111
-    if os.path.isfile(name):  # noqa: PTH113
+    name = os.path.expanduser(typed)
+    if os.path.isfile(name):
         return [Path(name)]
-    if os.path.isdir(name):  # noqa: PTH112
+    if os.path.isdir(name):
         raise TamisError(f"{typed} is a folder. Name its files, as in '{Path(typed, '*.csv')}'.")
-    if os.path.exists(name):  # noqa: PTH110
+    if os.path.exists(name):
         raise TamisError(f"{typed} is a pipe or a device. Save its content to a file first.")
-    matched = [] if "\0" in name else glob.glob(name, recursive=True)  # noqa: PTH207
+    matched = [] if "\0" in name else glob.glob(name, recursive=True)
     if files := sorted(filter(os.path.isfile, matched), key=_counting_order):
         return [Path(file) for file in files]
     raise TamisError(f"There is no file {typed!r}.")

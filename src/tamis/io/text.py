@@ -1,12 +1,13 @@
 """What a column of text really holds."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError
 from tamis.io.dates import CLOCK, DATE, choose_dates, parse_clocks, read_dates
 from tamis.io.numbers import EITHER_WAY, Mark, decisive, parse_numbers
@@ -16,6 +17,7 @@ from tamis.options.reading import ReadOptions
 _DEFAULTS = ReadOptions()
 _MOST_LABELS = 1_000  # More distinct words than this are keys or prose.
 _MOST_CODES = 50
+_SERIAL = re.compile(r"\d{3}")
 _TRUTH = {"true": True, "false": False}
 _NOT_PLAIN = re.compile(rf"{STATE}|(?i:true|false|inf|infinity)|[^A-Za-z].*|.*\d\d|.*[\s\0]")
 
@@ -73,6 +75,11 @@ def as_labels(column: pl.Series, options: ReadOptions) -> pl.Series:
     return _replaced(column, distinct, cleaned(distinct, options)).cast(pl.Categorical)
 
 
+def as_categories(values: pl.Series) -> pl.Series:
+    """A settled column with any text marked as settled."""
+    return values.cast(pl.Categorical) if values.dtype == pl.String else values
+
+
 def cleaned(text: pl.Series, options: ReadOptions) -> pl.Series:
     """Text without padding, with accents composed, and null where blank or named as missing."""
     word = pl.first().str.strip_chars().str.strip_chars("\0").str.normalize("NFC")
@@ -88,13 +95,13 @@ def dates_only(words: pl.Series) -> pl.Series:
     return words.set(~words.str.contains("[0-9]").fill_null(True) | matches(words, STATE), None)
 
 
-def holds_numbers(numbers: Floats, counts: Ints, lengths: Ints) -> bool:
+def holds_numbers(numbers: Floats, words: Iterable[str], counts: Ints) -> bool:
     """Whether a column that mixes numbers and words is one of numbers with gaps.
 
     Args:
         numbers: The cells that are numbers.
-        counts: How often each word occurs, leaving out the known states.
-        lengths: The number of characters in each of those words.
+        words: The distinct words, leaving out the known states.
+        counts: How often each of them occurs.
     """
     n_numbers, n_words = len(numbers), int(counts.sum())
     if not n_words or not n_numbers:
@@ -103,8 +110,9 @@ def holds_numbers(numbers: Floats, counts: Ints, lengths: Ints) -> bool:
         return n_numbers >= n_words or len(np.unique(numbers)) > max(len(counts), 5)
     n_levels, share = len(np.unique(numbers)), n_words / (n_words + n_numbers)
     # Lifeboats 1 to 16 and A to D; tickets 24160 and PC 17608.
-    codes = n_levels <= _MOST_CODES and counts[lengths <= 3].sum() > max(1, n_words / 2)
-    keys = len(counts) > max(20, n_words / 4) and share > 0.1
+    short, numbered = np.array([(len(w) <= 3, bool(_SERIAL.search(w))) for w in words]).T
+    codes = n_levels <= _MOST_CODES and counts[short].sum() > max(1, n_words / 2)
+    keys = numbered.sum() > max(5, n_words / 4) and share > 0.1
     if keys or (codes and share > 0.01):
         return False
     return n_numbers >= n_words or n_levels > max(len(counts), 20)
@@ -146,15 +154,14 @@ def _settle_words(
     is_number = numbers.is_not_null().to_numpy()
     others = telling & ~is_number
     cells = np.repeat(numbers.to_numpy()[is_number], counts[is_number])
-    lengths = words.str.len_chars().to_numpy()
-    if numeric or holds_numbers(cells, counts[others], lengths[others]):
+    if numeric or holds_numbers(cells, words.filter(others), counts[others]):
         if doubt:
             raise TamisError(f"Column {words.name!r} {doubt}. Give --decimal '.' or --decimal ','.")
         return Settled(_exact(numbers, bare), remark)
     return _one_spelling(words.set(matches(words, NEVER_A_LABEL), None), counts)
 
 
-def _without_unit(words: pl.Series, telling: np.ndarray) -> Settled:
+def _without_unit(words: pl.Series, telling: Bools) -> Settled:
     """Amounts such as `12.5 kg` as their numbers, if all have the same unit."""
     unit = r"^([-+]?\d[\d.,]*) ?([°µ\pL][^\d\s]{0,9}[23]?)$"
     amounts = words.filter(telling)

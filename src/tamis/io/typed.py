@@ -8,7 +8,7 @@ from tamis.errors import TamisError
 from tamis.io.layouts import declared_types
 from tamis.io.names import check_width
 from tamis.io.reading import GAPS, Reading, new_gaps, remarks_as_notes
-from tamis.io.text import Settled, as_labels, settle
+from tamis.io.text import Settled, as_categories, as_labels, settle
 from tamis.options.reading import ReadOptions
 
 FORMATS = {b"PAR1": "Parquet", b"ARROW1": "Arrow", b"\xff\xff\xff\xff": "Arrow stream"}
@@ -46,7 +46,7 @@ def settle_frame(frame: pl.DataFrame, options: ReadOptions) -> Reading:
         else:
             values, remark = _settled(column, options, name in numeric)
             remarks.append((name, remark))
-        changed.append(values.cast(pl.Categorical) if values.dtype == pl.String else values)
+        changed.append(as_categories(values))
         gaps.append(new_gaps(column, values))
     return Reading(frame).changing(changed, gaps).noting(*remarks_as_notes(remarks))
 

@@ -19,23 +19,23 @@ MOST_CELLS = 200_000_000
 
 
 def workbook_sheet(path: Path, options: ReadOptions) -> Sheet:
-    """The sheet that the user named, or else the first that holds anything."""
+    """The sheet that the user named, or else the first that holds a table."""
     import fastexcel
 
     try:
         _check_size(path)
         book = fastexcel.read_excel(path.read_bytes())
         names = book.sheet_names
-        for name in names if options.sheet is None else [_named(str(options.sheet), names)]:
-            if (cells := _cells(book, name)).width:
-                break
-        else:
-            raise TamisError(f"{path} is empty{f' on sheet {name!r}' if options.sheet else ''}.")
+        name, cells = _fullest(
+            book, names if options.sheet is None else [_named(str(options.sheet), names)]
+        )
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError):
         raise TamisError(
             f"{path} is not a workbook, or it is damaged or has a password. "
             "If it is a zip archive, unpack it first."
         ) from None
+    if cells.is_empty():
+        raise TamisError(f"Sheet {name!r} of {path} is empty.")
     rows = Rows.of_columns(cells).transposed(cells.height)
     sheet = whole_sheet(rows, path, f"workbook, sheet {name!r}", options.header, options.transpose)
     if options.sheet is None and (others := [other for other in names if other != name]):
@@ -50,6 +50,16 @@ def _named(wanted: str, names: list[str]) -> str:
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     raise unknown("sheet", wanted, names)
+
+
+def _fullest(book: Any, names: list[str]) -> tuple[str, pl.DataFrame]:
+    """The first sheet that is larger than a cover page, or else the largest."""
+    sheets = {}
+    for name in names:
+        cells = sheets[name] = _cells(book, name)
+        if cells.height >= 30 and cells.width >= 3:
+            break
+    return max(sheets.items(), key=lambda sheet: sheet[1].height * sheet[1].width)
 
 
 def _cells(book: Any, name: str) -> pl.DataFrame:

@@ -1,14 +1,120 @@
-"""The default method."""
+"""The default method: take what the data prove, then make the best guess for the rest."""
 
-from tamis.methods.forward import forward
-from tamis.methods.information import jmi
-from tamis.methods.kbest import kbest
-from tamis.methods.path import SelectionPath
+import numpy as np
+from scipy.special import fdtri
+
+from tamis.arrays import Floats
+from tamis.errors import counted, listing
+from tamis.methods.blend import blend
+from tamis.methods.discoveries import discoveries
+from tamis.methods.effects import Effect, further_effects
+from tamis.methods.forward import Residuals, forward
+from tamis.methods.greedy import greedy
+from tamis.methods.lines import dimensions
+from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
+from tamis.methods.separation import Separation
+
+LEVEL = 0.01  # the chance that a step takes noise for a straight-line effect
+FEW = 50  # rows a class. With fewer, the F test is rough and a bare pass is often luck.
+STRICT = 1e-6
+RIDGE = 10  # rows
 
 
-def auto(problem: Problem, *, fdr: float | None = None) -> SelectionPath:
-    """Forward selection for a number, and joint mutual information for classes."""
+def auto(problem: Problem, *, fdr: float | None = None, fill: bool = False) -> SelectionPath:
+    """Significant lines, curves and pairs by size of effect, then columns that may help.
+
+    Args:
+        problem: What to choose from.
+        fdr: Instead, list every column that carries signal, at this false discovery rate.
+        fill: Whether all k columns will be used. Near-copies then come before sheer noise.
+    """
     if fdr is not None:
-        return kbest(problem, fdr=fdr)
-    return jmi(problem) if problem.target.classes else forward(problem)
+        return discoveries(problem, fdr)
+    straight = _straight(problem)
+    effects = further_effects(problem, [pick.column for pick in straight])
+    proved = _merged(problem, straight, effects)[: problem.k]
+    guessed: tuple[Pick, ...] = ()
+    if len(proved) < problem.k:
+        start = problem.keeping([pick.column for pick in proved])
+        ridge = RIDGE / len(problem.rows)
+        path = blend(start, fill) if problem.target.classes else forward(start, ridge=ridge)
+        guessed = path.at(problem.k)[len(proved) :]
+    picks = [*proved, *(pick._replace(score=0.0) for pick in guessed)]
+    return SelectionPath.nested(picks, notes=[_account(problem, straight, effects)])
+
+
+class _Significant:
+    """Forward selection that ends when no gain is significant among so many columns.
+
+    With three or more classes, the significant column that best separates them goes first.
+
+    Attributes:
+        shares: The share of the variance that each pick gained.
+    """
+
+    def __init__(self, problem: Problem) -> None:
+        self._problem, self._residuals = problem, Residuals(problem, ridge=0.0)
+        self._order = Separation(problem) if dimensions(problem) > 1 else self._residuals
+        few = problem.target.classes and len(problem.rows) < FEW * (dimensions(problem) + 1)
+        self._level = STRICT if few else LEVEL
+        self.shares: list[float] = []
+
+    def gains(self) -> Floats:
+        problem, dims = self._problem, dimensions(self._problem)
+        free = len(problem.rows) - len(self.shares) - 1 - dims
+        f = dims * fdtri(
+            dims, free, 1 - self._level / problem.table.n_columns
+        )  # NaN if rows run out
+        needed = max(1 - sum(self.shares), 1e-9) * f / (f + free) / dims
+        return np.where(self._residuals.gains() > needed, self._order.gains(), np.nan)
+
+    def add(self, column: int) -> None:
+        self.shares.append(self.share(column))
+        for criterion in {self._residuals, self._order}:
+            criterion.add(column)
+
+    def share(self, column: int) -> float:
+        return float(np.nan_to_num(self._residuals.gains()[column]))
+
+
+def _straight(problem: Problem) -> tuple[Pick, ...]:
+    """The kept columns and the significant ones, each with its share of the variance."""
+    criterion = _Significant(problem)
+    columns = [pick.column for pick in greedy(problem, criterion).at(problem.k)]
+    shares = [*criterion.shares, *map(criterion.share, columns[len(criterion.shares) :])]
+    return tuple(map(Pick, columns, shares))
+
+
+def _merged(problem: Problem, straight: tuple[Pick, ...], effects: list[Effect]) -> list[Pick]:
+    """The kept columns, then all others by the variance that they explain. A pair shares its."""
+    n_kept = len(problem.keep)
+    found = straight[n_kept:]
+    # A pick is worth as much as any later one, which may only work beside it.
+    worths = np.maximum.accumulate([pick.score for pick in reversed(found)])[::-1]
+    worth = {pick.column: value for pick, value in zip(found, worths, strict=True)}
+    score = {pick.column: pick.score for pick in found}
+    for columns, gain in effects:
+        for column in set(columns).difference(problem.keep):
+            for tally in (worth, score):
+                tally[column] = tally.get(column, 0.0) + gain / len(columns)
+    precedence = problem.table.precedence
+    place = {pick.column: i for i, pick in enumerate(found)}
+    order = sorted(
+        worth, key=lambda c: (-round(worth[c], 10), place.get(c, len(place)), precedence[c])
+    )
+    return [*straight[:n_kept], *(Pick(column, score[column]) for column in order)]
+
+
+def _account(problem: Problem, straight: tuple[Pick, ...], effects: list[Effect]) -> str:
+    names, n_lines = problem.table.names, len(straight) - len(problem.keep)
+    found = [f"{counted(n_lines, 'column')} with a straight-line effect"] if n_lines else []
+    if curves := [names[columns[0]] for columns, _ in effects if len(columns) == 1]:
+        found.append(f"a curve in {listing(curves)}")
+    if pairs := [" × ".join(names[list(columns)]) for columns, _ in effects if len(columns) == 2]:
+        found.append(f"an interaction in {listing(pairs)}")
+    how = "class separation and information" if problem.target.classes else "ridge regression"
+    return (
+        f"Significant on these rows: {'; '.join(found) or 'no single column or pair'}. "
+        f"Any further columns are ranked by {how}."
+    )

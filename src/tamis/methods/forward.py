@@ -22,10 +22,10 @@ def forward(problem: Problem, *, ridge: float = 0.0) -> SelectionPath:
     """
     if not (isinstance(ridge, numbers.Real) and 0 <= ridge < np.inf):
         raise TamisError(f"ridge is {ridge!r}. Give a number from 0 up, such as 1.")
-    return greedy(problem, _Residuals(problem, ridge))
+    return greedy(problem, Residuals(problem, ridge))
 
 
-class _Residuals:
+class Residuals:
     """A Cholesky factor of the picks' correlations, extended to every column.
 
     It gives each column's residual length and its product with the target's residual, so a step

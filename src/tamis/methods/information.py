@@ -18,12 +18,12 @@ Dependence: TypeAlias = Literal["information", "correlation"]
 
 def jmi(problem: Problem, *, bins: int | None = None) -> SelectionPath:
     """Joint mutual information: add the column X of highest Σ I(X,Xs;Y) over the chosen Xs."""
-    return greedy(problem, _Joint(binned(problem, bins)))
+    return greedy(problem, Joint(binned(problem, bins)))
 
 
 def cmim(problem: Problem, *, bins: int | None = None) -> SelectionPath:
     """Conditional mutual information maximisation: add the X of highest min I(X;Y|Xs)."""
-    return greedy(problem, _Conditional(binned(problem, bins)))
+    return greedy(problem, Conditional(binned(problem, bins)))
 
 
 def mrmr(
@@ -39,7 +39,7 @@ def mrmr(
         from tamis.methods.linear_mrmr import linear_mrmr
 
         return linear_mrmr(problem)
-    return greedy(problem, _Redundancy(binned(problem, bins)))
+    return greedy(problem, Redundancy(binned(problem, bins)))
 
 
 class _Information(ABC):
@@ -62,19 +62,19 @@ class _Information(ABC):
         """The scores once this column is chosen too."""
 
 
-class _Joint(_Information):
+class Joint(_Information):
     def updated(self, column: int) -> Floats:
         return self.levels.joint(column) + (self.scores if self.n_chosen else 0)
 
 
-class _Conditional(_Information):
+class Conditional(_Information):
     def updated(self, column: int) -> Floats:
         joint = self.levels.joint(column)
         conditional = joint - joint[column]
         return np.minimum(self.scores, conditional) if self.n_chosen else conditional
 
 
-class _Redundancy(_Information):
+class Redundancy(_Information):
     def updated(self, column: int) -> Floats:
         beside = self.levels.relevance - self.levels.redundancy(column)
         return (self.n_chosen * self.scores + beside) / (self.n_chosen + 1)

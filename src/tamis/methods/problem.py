@@ -1,6 +1,6 @@
 """What a method is given."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -52,6 +52,12 @@ class Problem:
         """The same problem on some of its training rows, given by position among them."""
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, rows=self.rows[rows], target=self.target.take(rows), groups=groups)
+
+    def keeping(self, columns: Sequence[int]) -> "Problem":
+        """The same problem with other kept columns. It shares this one's bins and moments."""
+        other = replace(self, keep=tuple(columns))
+        vars(other)["_shared"] = self._shared
+        return other
 
     def narrowed(self, columns: Ints) -> "Problem":
         """The same problem on a shortlist. `SelectionPath.widened` maps its answer back."""

@@ -8,6 +8,7 @@ from tamis.methods.problem import Problem
 
 HARDEST = 60  # pairs of classes that a step looks at
 REACH = 2.0
+RIDGE = 30  # rows a class, at and below which the ridge is as large as a column's variance
 
 
 class Separation:
@@ -17,17 +18,17 @@ class Separation:
     classes that are far apart already count for almost nothing, so later picks go to the others.
     """
 
-    def __init__(self, problem: Problem, ridge: float) -> None:
+    def __init__(self, problem: Problem) -> None:
         self._linear = linear(problem)
         counts, correlation = problem.target.counts, np.nan_to_num(self._linear.correlation.T)
         if len(counts) == 2:
             correlation = np.vstack([-correlation, correlation])
         shares = counts[counts > 0, None] / counts.sum()
         means = correlation[counts > 0] * np.sqrt((1 - shares) / shares)  # of standardised columns
+        self._ridge = min(RIDGE * len(means) / counts.sum(), 1)
         self._between = means * np.sqrt(shares)
         self._means = means.astype(np.float32)  # what the picks leave unexplained of them
-        self._spread = np.maximum(1 - (self._between**2).sum(axis=0), 0) + ridge
-        self._ridge = ridge
+        self._spread = np.maximum(1 - (self._between**2).sum(axis=0), 0) + self._ridge
         self._first, self._second = np.triu_indices(len(means), 1)
         self._distances = np.zeros(len(self._first))
         self._factor = np.empty((0, means.shape[1]))

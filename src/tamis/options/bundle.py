@@ -8,7 +8,7 @@ from typing import Any
 
 from tamis.errors import unknown
 from tamis.options.reading import ReadOptions
-from tamis.options.running import RunOptions
+from tamis.options.running import PythonRunOptions, RunOptions
 from tamis.options.selecting import MethodOptions, SelectOptions
 from tamis.options.timing import TimeOptions
 
@@ -21,7 +21,7 @@ class Options:
     tuning: MethodOptions = field(default_factory=MethodOptions)
     timing: TimeOptions = field(default_factory=TimeOptions)
     reading: ReadOptions = field(default_factory=ReadOptions)
-    running: RunOptions = field(default_factory=RunOptions)
+    running: RunOptions = field(default_factory=PythonRunOptions)
 
     @classmethod
     def of(cls, **keywords: Any) -> "Options":

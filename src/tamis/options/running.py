@@ -1,6 +1,8 @@
 """Where the work runs."""
 
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -9,3 +11,20 @@ class RunOptions:
 
     n_jobs: int | None = None
     """Threads to use. By default, all cores."""
+
+    memory: str | None = None
+    """Memory to work within, such as 2GB. Larger tables are streamed. By default, 2/3 of what is free."""
+
+    cache: Path | None = None
+    """The folder for a streamed table's temporary copy, and for the targets of an unfinished run."""
+
+    scheduler: str | None = None
+    """The address of a Dask scheduler, whose workers read the files and do the work."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PythonRunOptions(RunOptions):
+    """The same, with what cannot be typed on a command line."""
+
+    client: Any = None
+    """A `dask.distributed.Client`, in place of `scheduler`."""

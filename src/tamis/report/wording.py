@@ -29,7 +29,7 @@ def number(value: float | None, sign: str = "") -> str:
         return "–"
     if abs(value) < 10:
         return f"{value:{sign}z.3f}"
-    return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e9 else f"{value:{sign}.4g}"
+    return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e9 else f"{value:{sign}#.4g}"
 
 
 def score(metric: str, value: float | None) -> str:

@@ -12,7 +12,7 @@ from tamis.plant.rebuild import rebuild
 from tamis.plant.terms import Term
 from tamis.results.record import Record
 from tamis.table import Kind, Table
-from tamis.table.convert import is_frame, take_columns
+from tamis.table.convert import computed, is_frame, take_columns
 from tamis.table.loading import load, paths_in
 
 
@@ -41,7 +41,9 @@ def apply(record: Record, data: Any, reading: dict[str, Any]) -> Any:
         return take_columns(data, positions)
     columns = _inputs(record, table)
     if hasattr(data, "iloc"):
-        return type(data)({c.name: c.to_numpy() for c in columns}, index=data.index)
+        import pandas as pd
+
+        return pd.DataFrame({c.name: c.to_numpy() for c in columns}, computed(data.index))
     frame = pl.DataFrame(columns or np.empty((table.n_rows, 0)))
     return (
         frame.to_arrow() if hasattr(data, "column_names") else frame if named else frame.to_numpy()

@@ -1,13 +1,15 @@
-"""Runs kernels over column blocks and pair tiles."""
+"""Runs kernels over column blocks and pair tiles: on threads, from disk, or on Dask."""
 
-from tamis.scan.blocks import Prepared, block_width, prepare, scan, together
-from tamis.scan.engine import engine, using
-from tamis.scan.threads import parallel
+from tamis.runtime.engine import engine, using
+from tamis.runtime.threads import parallel
+from tamis.scan.blocks import block_width, prepare, scan, together
+from tamis.scan.prepared import Prepared, join
 
 __all__ = [
     "Prepared",
     "block_width",
     "engine",
+    "join",
     "parallel",
     "prepare",
     "scan",

@@ -4,15 +4,18 @@ Functions given here may run in another process. They take all that they need as
 (`functools.partial` of a module's function), and return their results.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
-import numpy as np
-
-from tamis.scan.engine import engine
-from tamis.scan.threads import parallel
+from tamis.runtime.engine import engine
+from tamis.runtime.threads import parallel
+from tamis.scan.prepared import Prepared, join
+from tamis.scan.remote import RemotePrepared, on_workers
+from tamis.scan.shelf import Shelf
+from tamis.scan.sweeps import block_cells, in_convoy, sweep
 from tamis.table import Block, Table
+from tamis.table.shards import ShardedSource
+from tamis.table.streamed import StreamedSource
 
 P = TypeVar("P")
 R = TypeVar("R")
@@ -26,71 +29,69 @@ def scan(table: Table, work: Callable[[Block], R], width: int | None = None) -> 
     Args:
         table: What to read.
         work: Returns an array, or a tuple of arrays, with one entry for each column of a block.
-        width: Columns in a block. By default a block fits in cache.
+        width: The most columns in a block. By default a block fits in cache.
 
     Returns:
         The same for all columns.
     """
-    return join(prepare(table, work, width).parts)
+    spans = _spans(table, _affordable(table, width))
+    if client := _client(table):
+        return join(on_workers(client, table, work, spans).fetch())
+    return join(_each(table, work, spans))
 
 
-def prepare(table: Table, work: Callable[[Block], P], width: int | None = None) -> "Prepared[P]":
+def prepare(table: Table, work: Callable[[Block], P], width: int | None = None) -> Prepared[P]:
     """Turn each block into a working form, such as bins, that later passes use instead."""
-    width = width or block_width(table)
-    starts = range(0, max(table.n_columns, 1), width)
-    spans = [slice(start, min(start + width, table.n_columns)) for start in starts]
-    return Prepared(parallel(lambda span: work(table.block(span)), spans), width)
-
-
-@dataclass(frozen=True)
-class Prepared(Generic[P]):
-    """The working form of each block of a table. Part i starts at column `i * width`."""
-
-    parts: Sequence[P]
-    width: int
-
-    def scan(self, work: Callable[[P], R]) -> R:
-        """Like `scan`, over the parts."""
-        return join(parallel(work, self.parts))
-
-    def holding(self, column: int) -> tuple[P, int]:
-        """The part with this column in it, and the column's place there."""
-        return self.parts[column // self.width], column % self.width
-
-    def pairs(self, work: Callable[[P, P], R]) -> Iterator[R]:
-        """`work(left, right)` on every tile of pairs, each part with itself and the later ones.
-
-        Results come in a fixed order, a wave at a time, so the caller can reduce them as they
-        arrive, and can tighten what `work` keeps between waves.
-        """
-        count = len(self.parts)
-        tiles = [(left, right) for left in range(count) for right in range(left, count)]
-        wave = 16 * engine().threads
-        for start in range(0, len(tiles), wave):
-            yield from parallel(
-                lambda tile: work(self.parts[tile[0]], self.parts[tile[1]]),
-                tiles[start : start + wave],
-            )
+    width = _affordable(table, width)
+    spans, source = _spans(table, width), table.source
+    if client := _client(table):
+        return RemotePrepared(on_workers(client, table, work, spans), width)
+    if engine().fits(8 * table.n_rows * table.n_columns) and not _is_streamed(table):
+        return Prepared(_each(table, work, spans), width)
+    shelf = Shelf[P]((source if isinstance(source, StreamedSource) else engine()).budget // 4)
+    shelf.items = _each(table, lambda block: shelf.stow(work(block)), spans)
+    return Prepared(shelf, width)
 
 
 def together(table: Table, jobs: Sequence[Callable[[], R]], label: str = "") -> list[R]:
     """Run jobs that each scan views of `table`, such as one method on several folds."""
+    if _is_streamed(table):
+        return in_convoy(table, jobs, label)
     return parallel(lambda job: job(), jobs, label)
 
 
 def block_width(table: Table, cells: int = BLOCK_CELLS) -> int:
     """How many columns make a block of about `cells` values."""
-    n_rows = max(table.source.shape[0], 1)
-    whole_cache_lines = min(16, 2**24 // n_rows) if table.source.row_major else 1
+    source, n_rows = table.source, max(table.source.shape[0], 1)
+    if isinstance(source, StreamedSource):
+        cells = min(cells, block_cells(source))
+    whole_cache_lines = min(16, 2**24 // n_rows) if source.row_major else 1
     return max(cells // n_rows, whole_cache_lines, 1)
 
 
-def join(parts: Sequence[Any]) -> Any:
-    """Concatenate arrays, or tuples of arrays field by field."""
-    first = parts[0]
-    if len(parts) == 1:
-        return first
-    if isinstance(first, tuple):
-        fields = [join(field) for field in zip(*parts, strict=True)]
-        return type(first)(*fields) if hasattr(first, "_fields") else tuple(fields)
-    return np.concatenate(parts)
+def _is_streamed(table: Table) -> bool:
+    return isinstance(table.source, StreamedSource)
+
+
+def _client(table: Table) -> Any:
+    """Who does the work, if not this process. A cache on this machine cannot be shared out."""
+    if not table.n_columns or _is_streamed(table):
+        return None
+    return table.source.client if isinstance(table.source, ShardedSource) else engine().client
+
+
+def _affordable(table: Table, width: int | None) -> int:
+    if width and _is_streamed(table):
+        return block_width(table, width * table.source.shape[0])
+    return width or block_width(table)
+
+
+def _spans(table: Table, width: int) -> list[slice]:
+    starts = range(0, max(table.n_columns, 1), width)
+    return [slice(start, min(start + width, table.n_columns)) for start in starts]
+
+
+def _each(table: Table, work: Callable[[Block], R], spans: Sequence[slice]) -> list[R]:
+    if _is_streamed(table):
+        return sweep(table, work, spans)
+    return parallel(lambda span: work(table.block(span)), spans)

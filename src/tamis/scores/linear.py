@@ -161,8 +161,8 @@ class Linear:
         lines[: len(columns)] = self.table.keep(columns).block(slice(0, len(columns))).lines()
         for line, column in zip(lines, columns, strict=False):
             if self._categories and self.table.categorical[column]:
-                part, place = self._categories.holding(int(self.table.categorical[:column].sum()))
-                line[:] = part.block.stored[:, place]
+                among = int(self.table.categorical[:column].sum())
+                line[:] = self._categories.pick([among], _encoded_line)[0]
             line -= self.mean[column]
             line[~np.isfinite(line)] = 0
 
@@ -183,6 +183,10 @@ def _target_norm(target: Target, weights: Floats | None) -> Floats:
 def _encode(outputs: Floats, weights: Floats | None, block: Block) -> _Encoded:
     lines, freedom = encode_categories(block.lines(), block.categorical, outputs, weights)
     return _Encoded(Block(lines.T, None, block.columns, ~block.categorical), freedom)
+
+
+def _encoded_line(part: _Encoded, place: int) -> Floats:
+    return part.block.stored[:, place]
 
 
 def _sum_encoded(summation: Summation, part: _Encoded) -> tuple[Floats | Ints, ...]:

@@ -20,13 +20,13 @@ def rank_moments(table: Table, target: Target) -> tuple[Moments, Ints]:
     so they stay as they are.
     """
     if not target.classes:
-        target = replace(target, values=_ranks(target.values[None])[0])
+        target = replace(target, values=column_ranks(target.values[None])[0])
     freedom, *moments = scan(table, partial(_rank_block, target, Summation.against(target)))
     return Moments(*moments), np.asarray(freedom, np.int64)
 
 
 def _rank_block(target: Target, summation: Summation, block: Block) -> tuple[Array, ...]:
-    ranks = _ranks(block.lines())
+    ranks = column_ranks(block.lines())
     freedom: Ints = np.ones(len(ranks), np.int64)
     if block.categorical.any():
         ranks[block.categorical] = block.lines()[block.categorical]
@@ -35,13 +35,14 @@ def _rank_block(target: Target, summation: Summation, block: Block) -> tuple[Arr
     if not target.classes and (holed := moments.count < len(target.values)).any():
         middle = (moments.count[holed, None] + 1) / 2
         x = ranks[holed] - middle
-        y = _ranks(np.where(np.isnan(x), np.nan, target.values)) - middle
+        y = column_ranks(np.where(np.isnan(x), np.nan, target.values)) - middle
         moments.cross[holed, 0] = np.nansum(x * y, axis=1)
         moments.target_squares[holed, 0] = np.nansum(y * y, axis=1)
     return freedom, *moments
 
 
-def _ranks(lines: Floats) -> Floats:
+def column_ranks(lines: Floats) -> Floats:
+    """Mid-ranks within each line, with NaN for gaps."""
     # NumPy's vectorised sort gives way to a slow one if it meets NaN.
     lines = np.where(np.isnan(lines), np.inf, lines)
     ranks = np.empty(lines.shape)

@@ -6,14 +6,15 @@ import numpy as np
 
 from tamis.arrays import Floats
 from tamis.errors import TamisError
-from tamis.table import as_table, as_target
+from tamis.table import as_target
+from tamis.table.target import length
 
 
 def as_weights(sample_weight: Any, like: Any) -> Floats | None:
     """A checked weight for each row of the table `like`, aligned with it as a target is."""
     if sample_weight is None:
         return None
-    n_rows = as_table(like).n_rows
+    n_rows = length(like)
     if (shape := np.asarray(sample_weight).shape) != (n_rows,):
         raise TamisError(f"sample_weight has shape {shape}. Give one for each of {n_rows:,} rows.")
     weights = as_target(sample_weight, "regression", like).values

@@ -1,21 +1,27 @@
 """From whatever the user holds to a `Table`. Types and category codes are settled here, once."""
 
-import sys
 from typing import Any
 
 import numpy as np
 
-from tamis.errors import TamisError
-from tamis.table.sources import MatrixSource
+from tamis.runtime.engine import engine
+from tamis.table.mapped import mapped_table, mapping_of
+from tamis.table.sources import MatrixSource, as_matrix, is_sparse
 from tamis.table.table import Table
 
 
 def as_table(data: Any) -> Table:
-    """Borrow an array, a sparse matrix, or a pandas, Polars or Arrow table of rows × columns."""
+    """Borrow an array, a sparse matrix, or a pandas, Polars, Arrow or Dask table of rows × columns."""
     if isinstance(data, Table):
         return data
+    if is_lazy(data):
+        from tamis.table.lazy import lazy_table
+
+        return lazy_table(sized(data)) or as_table(data.compute())
+    if _is_large_mapping(data):
+        return mapped_table(data)
     if not is_frame(data):
-        data = _as_matrix(data)
+        data = as_matrix(data)
         if data.dtype.kind in "biuf":
             return Table.over(MatrixSource(data))
     from tamis.table.frames import frame_table  # Arrays should not wait for Polars to load.
@@ -27,6 +33,8 @@ def take_columns(data: Any, positions: list[int]) -> Any:
     """Some columns of the user's data, in its own kind of table, with their types and gaps."""
     if hasattr(data, "iloc"):
         return data.iloc[:, positions]
+    if is_lazy(data):
+        return data[:, positions]
     if not is_frame(data):
         return (data.tocsr() if is_sparse(data) else np.asarray(data))[:, positions]
     if hasattr(data, "column_names"):
@@ -39,25 +47,22 @@ def is_frame(data: Any) -> bool:
     return hasattr(type(data), "columns") and not isinstance(data, Table)
 
 
-def is_sparse(data: Any) -> bool:
-    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
+def is_lazy(data: Any) -> bool:
+    """Whether it is a Dask frame, series or array."""
+    return hasattr(type(data), "__dask_graph__")
 
 
-def _as_matrix(data: Any) -> Any:
-    if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
-    matrix = data if is_sparse(data) else np.asarray(data)
-    if matrix.ndim != 2:
-        raise TamisError(
-            f"Expected a table of rows × columns, got {matrix.ndim} dimensions. "
-            "Reshape your data: one column is `X.reshape(-1, 1)`."
-        )
-    if matrix.dtype.kind == "c":
-        raise TamisError("Complex data not supported. Pass real and imaginary parts as columns.")
-    if is_sparse(matrix):
-        return matrix.tocsc()
-    if matrix.dtype.kind == "f" and matrix.itemsize not in (4, 8):
-        return matrix.astype(np.float32 if matrix.itemsize < 4 else np.float64)
-    if not matrix.dtype.isnative or any(s < 0 or s % matrix.itemsize for s in matrix.strides):
-        return np.ascontiguousarray(matrix, matrix.dtype.newbyteorder("="))
-    return matrix
+def sized(lazy: Any) -> Any:
+    """The same, with its rows counted if it is an array that does not know them."""
+    unknown = not is_frame(lazy) and np.isnan(lazy.size)
+    return lazy.copy().compute_chunk_sizes() if unknown else lazy
+
+
+def computed(data: Any) -> Any:
+    return data.compute() if is_lazy(data) else data
+
+
+def _is_large_mapping(data: Any) -> bool:
+    if mapping_of(data) is None or data.ndim != 2 or data.dtype.kind not in "biuf":
+        return False
+    return not engine().fits(data.nbytes)

@@ -1,5 +1,6 @@
 """Where a table's numbers lie. A source borrows its data and hands out a few columns at a time."""
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
@@ -7,6 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from tamis.arrays import Array, Ints
+from tamis.errors import TamisError
 
 
 class Source(Protocol):
@@ -73,3 +75,28 @@ class ColumnSource:
             column = self.columns[position]
             line[:] = column if isinstance(column, np.ndarray) else column.to_numpy()
         return lines.T
+
+
+def is_sparse(data: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(data)
+
+
+def as_matrix(data: Any) -> Any:
+    """An array or CSC matrix that kernels can read, copied only if they cannot."""
+    if isinstance(data, np.ma.MaskedArray):
+        data = data.astype(np.float64).filled(np.nan)
+    matrix = data if is_sparse(data) else np.asarray(data)
+    if matrix.ndim != 2:
+        raise TamisError(
+            f"Expected a table of rows × columns, got {matrix.ndim} dimensions. "
+            "Reshape your data: one column is `X.reshape(-1, 1)`."
+        )
+    if matrix.dtype.kind == "c":
+        raise TamisError("Complex data not supported. Pass real and imaginary parts as columns.")
+    if is_sparse(matrix):
+        return matrix.tocsc()
+    if matrix.dtype.kind == "f" and matrix.itemsize not in (4, 8):
+        return matrix.astype(np.float32 if matrix.itemsize < 4 else np.float64)
+    if not matrix.dtype.isnative or any(s < 0 or s % matrix.itemsize for s in matrix.strides):
+        return np.ascontiguousarray(matrix, matrix.dtype.newbyteorder("="))
+    return matrix

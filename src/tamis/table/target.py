@@ -9,6 +9,7 @@ import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError, unknown
+from tamis.table.convert import computed, is_lazy, sized
 from tamis.table.table import Kind, Table
 
 Task: TypeAlias = Literal["classification", "regression"]
@@ -67,7 +68,7 @@ def as_target(y: Any, task: Task | None = None, like: Any = None) -> Target:
     """
     if y is None:
         raise TamisError("Selection requires y to be passed, but the target y is None.")
-    y = aligned(y, like)
+    y = aligned(computed(y), like)
     name = getattr(y, "name", None)
     name = "y" if name in (None, "") else str(name)
     y = y if hasattr(y, "shape") or hasattr(y, "__arrow_c_stream__") else np.asarray(y)
@@ -75,7 +76,7 @@ def as_target(y: Any, task: Task | None = None, like: Any = None) -> Target:
         if shape[1:] != (1,):
             raise TamisError(f"y should be a 1d array, one value a row; its shape is {shape}.")
         y = np.asarray(y)[:, 0]
-    if like is not None and len(y) != (n_rows := _length(like)):
+    if like is not None and len(y) != (n_rows := length(like)):
         raise TamisError(f"The table has {n_rows:,} rows but the target has {len(y):,} values.")
     if isinstance(dtype := getattr(y, "dtype", None), np.dtype) and dtype.kind in "biuf":
         kind = Kind.BOOLEAN if dtype.kind == "b" else Kind.NUMBER
@@ -93,24 +94,30 @@ def column_target(table: Table, name: str, task: Task | None = None) -> Target:
     return _target(name, values, kind, table.levels.get(name, ()), task)
 
 
-def _length(data: Any) -> int:
+def length(data: Any) -> int:
+    """The rows in any kind of table."""
     if isinstance(data, Table):
         return data.n_rows
+    if is_lazy(data):
+        return len(sized(data))
     return data.shape[0] if hasattr(data, "shape") else len(np.asarray(data))
 
 
 def aligned(y: Any, like: Any) -> Any:
     """A pandas `y` in the row order of the pandas table `like`. Anything else is left alone."""
-    if not (hasattr(y, "iloc") and hasattr(like, "iloc")) or y.index.equals(like.index):
+    if not (hasattr(y, "iloc") and hasattr(like, "iloc")):
         return y
-    if len(y) != len(like) or not y.index.isin(like.index).all():
+    index = computed(like.index)
+    if y.index.equals(index):
+        return y
+    if len(y) != len(index) or not y.index.isin(index).all():
         return y  # Unrelated labels say nothing about order, so position decides.
-    if not (y.index.is_unique and like.index.is_unique):
+    if not (y.index.is_unique and index.is_unique):
         raise TamisError(
             "The target's index is in another order than the table's, and labels repeat. "
             "Give both the same index, or pass `y.to_numpy()` to match rows by position."
         )
-    return y.loc[like.index]
+    return y.loc[index]
 
 
 def _target(

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from tamis.arrays import Floats
 from tamis.methods.copies import NearCopies
+from tamis.methods.evidence import moves_with
 from tamis.methods.lines import linear
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
@@ -39,6 +41,10 @@ def stand_ins(problem: Problem, picks: Sequence[Pick], overlap: Floats) -> dict[
     for column, some in zip(chosen, suspects, strict=True):
         others = (other for other in some.tolist() if other not in found)
         found[column] = [other for other in others if copies.original(other) == column]
+        if problem.timeline is not None and found[column]:  # A shared drift is not enough.
+            found[column] = list(
+                compress(found[column], moves_with(problem, column, found[column]))
+            )
     return found
 
 

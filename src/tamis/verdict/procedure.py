@@ -16,6 +16,7 @@ from tamis.verdict.trials import Trials
 
 NOISE = 1.5  # standard errors of the difference between two scores on the same rows
 NEGLIGIBLE = 0.005  # share of the loss
+SLIGHT = 0.002  # of AUC or accuracy
 LUCK = 0.02  # the chance, for all columns together, that noise passes as a signal
 SURE = 3.5  # Among very many columns, noise is not picked steadily enough to reach this t value.
 
@@ -107,6 +108,7 @@ class Procedure:
         best = int(np.argmin([loss.mean() for loss in losses]))
         # An exact fit leaves a loss of rounding errors, whose differences mean nothing.
         floor = NEGLIGIBLE * losses[best].mean() + 1e-9 * max(loss.mean() for loss in losses)
+        floor += SLIGHT * bool(truth.classes)
         return best, next(
             place
             for place, loss in enumerate(losses)

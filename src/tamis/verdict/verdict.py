@@ -63,7 +63,8 @@ class Verdict:
 
     @cached_property
     def held_out(self) -> Pooled:
-        return self.trials.pooled(self.rehearsals)
+        """An empty answer predicts with no skill, whatever luck its folds had."""
+        return self.trials.pooled(self.rehearsals) if self.picks else self.first(0)
 
     @cached_property
     def in_sample(self) -> Pooled:

@@ -14,6 +14,7 @@ from tamis.workflow.exhibits import exhibits
 from tamis.workflow.features import MOST_DETAILED, describe_picks, names_of
 from tamis.workflow.recipe import recipe
 from tamis.workflow.scorecard import scorecard
+from tamis.workflow.screening import COPY
 from tamis.workflow.standing import reference_list, standings
 from tamis.workflow.study import Case, Study
 
@@ -44,7 +45,7 @@ def answer(study: Study, given: Any) -> Record:
     card = scorecard(verdict, twins, case.columns(study.reference))
     columns = standings(case, verdict, overlap, twins)
     features = describe_picks(study, verdict, twins, marks)
-    cautions = _cautions(study, verdict, features, leaks)
+    cautions = _cautions(study, case, verdict, features, leaks)
     ties = _ties(verdict, overlap)
     target = taught.target
     return plain_data(
@@ -107,7 +108,7 @@ def _variant(names: list[str], reason: str, verdict: Verdict) -> Record:
 
 
 def _cautions(
-    study: Study, verdict: Verdict, features: list[Record], leaks: list[str]
+    study: Study, case: Case, verdict: Verdict, features: list[Record], leaks: list[str]
 ) -> list[str]:
     name, k, cautions = verdict.trials.problem.target.name, study.options.selecting.k, []
     if not verdict.picks:
@@ -125,6 +126,10 @@ def _cautions(
         cautions.append(
             f"{listing(leaks)} nearly {'gives' if len(leaks) == 1 else 'give'} {name!r} away. "
             "Exclude whatever would not be known in time to predict it."
+        )
+    if copies := [column for column, why in case.excluded.items() if why == COPY]:
+        cautions.append(
+            f"Set aside for being equal to {name!r}: {listing(copies)}. --keep overrides."
         )
     if k is not None and len(verdict.picks) < k:
         cautions.append(

@@ -12,6 +12,7 @@ from tamis.methods.drivers import drivers
 from tamis.methods.path import Method
 from tamis.options.bundle import Options, given
 from tamis.options.selecting import METHODS
+from tamis.scores.weights import as_weights
 from tamis.verdict.procedure import Procedure
 from tamis.verdict.trials import Trials
 from tamis.verdict.verdict import Verdict
@@ -58,24 +59,20 @@ def methods_for(study: Study, case: Case, name: str, **more: Any) -> tuple[Metho
     problem, fill = case.problem, study.options.selecting.k is not None
     module, taken = _METHODS[name]
     options = given(study.options.selecting, study.options.tuning)
-    settings = {
-        _KEYWORDS.get(option, option): value for option, value in options if option in taken
-    }
-    if problem.timeline is not None and name in ("auto", "forward") and not settings:
-        near = case.columns(study.tags.unit_of(problem.target.name))
-        method = partial(drivers, fill=fill, near=tuple(near))
-        return method, method
-    if problem.timeline is not None and name in ("auto", "kbest") and set(settings) <= {"fdr"}:
-        method = partial(kbest_in_time, fill=fill, **settings)
-        return method, method
-    if isinstance(weights := settings.get("weights"), str):
-        settings = settings | {"weights": study.table.gather([study.table.position(weights)])[:, 0]}
+    settings = {_KEYWORDS.get(key, key): value for key, value in options if key in taken}
+    if (weights := settings.get("weights")) is not None:
+        settings["weights"] = as_weights(study.column(weights, "regression").values, study.table)
     function = getattr(importlib.import_module(f"tamis.methods.{module}"), name)
-    final = partial(function, **settings, **more)
+    final = partial(function, **settings, **more, **({"fill": fill} if name == "auto" else {}))
     rehearsal = partial(final, **_IN_FOLDS.get(name, {}))
     if problem.timeline is None:
         return final, rehearsal
-    return with_delays(final, fill=fill), with_delays(rehearsal, fill=fill)
+    if name in ("auto", "forward") and not settings:
+        near = tuple(case.columns(study.tags.unit_of(problem.target.name)))
+        return (partial(drivers, fill=fill, near=near, otherwise=final),) * 2
+    if name in ("auto", "kbest") and set(settings) <= {"fdr"}:
+        return (partial(kbest_in_time, fill=fill, **settings),) * 2
+    return with_delays(final, fill), with_delays(rehearsal, fill)
 
 
 def judges_for(estimator: Any) -> tuple[Judge, ...]:

@@ -21,7 +21,7 @@ from tamis.workflow.recipe import recipe
 from tamis.workflow.scorecard import baselines
 from tamis.workflow.study import Case, Study
 
-MOST_PAIRED = 30_000  # columns; beyond this the pair methods run only if they are named
+MOST_PAIR_WORK = 2e11  # rows × columns²; beyond it the pair methods run only if they are named
 
 
 def compare(
@@ -58,7 +58,7 @@ def run_comparison(data: Any, target: Any, methods: Sequence[str], options: Opti
 
 def _suitable(case: Case) -> list[str]:
     problem, unsuited = case.problem, set()
-    if problem.record.n_columns > MOST_PAIRED or problem.record.n_columns < 2:
+    if len(problem.rows) * problem.record.n_columns**2 > MOST_PAIR_WORK:
         unsuited |= {"miqubo", "dnetpro"}
     if problem.timeline is not None:
         unsuited.add("forward")  # It is what auto runs.

@@ -9,6 +9,8 @@ from tamis.judging.metrics import METRICS
 from tamis.methods.evidence import steadiness
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
+from tamis.plant.terms import Term, lags
+from tamis.plant.timeline import Timeline
 from tamis.results.record import Record
 from tamis.scan import parallel
 from tamis.verdict.certainty import recurrence
@@ -42,7 +44,7 @@ def describe_picks(
             {
                 "name": name,
                 "score": pick.score,
-                "lags": [term.lag for term in pick.terms],
+                "lags": lags(pick.terms),
                 "terms": [term._asdict() for term in pick.terms],
                 "delay": _delay(problem, pick),
                 "so_far": so_far,
@@ -87,9 +89,13 @@ def _delay(problem: Problem, pick: Pick) -> str | None:
     timeline = problem.timeline
     if timeline is None or not timeline.max_lag:
         return None
-    return ", ".join(
-        timeline.describe(term.lag)
-        + (f" (mean of {timeline.describe(term.window)})" if term.window > 1 else "")
-        + (" (rate)" if term.rate else "")
-        for term in pick.terms
-    )
+    return ", ".join(_span(timeline, term) + " (rate)" * term.rate for term in pick.terms)
+
+
+def _span(timeline: Timeline, term: Term) -> str:
+    """A delay, or the range of delays that is averaged: `5 min`, `20–27 min`."""
+    first, last = timeline.describe(term.lag), timeline.describe(term.lag + term.window - 1)
+    if term.window == 1:
+        return first if term.lag else "none"
+    amount, unit = first.split()
+    return f"{amount if not term.lag or last.split()[1].startswith(unit) else first}–{last}"

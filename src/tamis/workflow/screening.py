@@ -17,6 +17,7 @@ REASONS = {
     COUNTER: "identifier: it counts the rows",
     UNIQUE: "identifier: named like one, with its own whole number in every row",
 }
+COPY = "a copy of the target"
 GLIMPSE = 32  # rows that clear most columns without a look at the rest
 FEWEST_ROWS = 20  # Below this, distinct values are no sign of an identifier.
 

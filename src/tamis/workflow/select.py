@@ -1,20 +1,22 @@
 """`tamis.select`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tamis.errors import TamisError
 from tamis.io.writing import write_table
 from tamis.options.bundle import Options
 from tamis.results.applying import reduced_table
 from tamis.results.overviews import Selections
-from tamis.results.record import SCHEMA, plain_data
 from tamis.results.selection import Selection
-from tamis.scan import engine, using
+from tamis.scan import using
+from tamis.table.streamed import streaming_notes
 from tamis.workflow.answer import answer
 from tamis.workflow.choosing import check_method
-from tamis.workflow.recipe import recipe
+from tamis.workflow.journal import Journal
 from tamis.workflow.study import Study
+from tamis.workflow.targets import each_target
 
 
 def select(
@@ -23,13 +25,13 @@ def select(
     """Find the few columns that predict a target, and test them on rows that had no part in it.
 
     Args:
-        data: A path, several paths, a pandas, Polars or Arrow table, or an array.
+        data: A path, several paths, a pandas, Polars, Arrow or Dask table, or an array.
         target: A column's name, or the target's own values. A list of names, a pattern or a file
             of names asks for many targets, from one reading of the data.
         k: How many columns to choose. None takes as many as help, which may be none.
         method: auto, kbest, forward, mrmr, jmi, cmim, miqubo, dnetpro or alignment.
         **options: Any option of the command line, with `_` for `-`: `time`, `max_lag`, `keep`,
-            `reference`, `groups`, `random_state` and the rest.
+            `reference`, `groups`, `memory` and the rest. `client` takes a Dask client.
 
     Returns:
         A `Selection`, or `Selections` for many targets.
@@ -43,22 +45,34 @@ def select(
         >>> tamis.select(X, 2 * X[:, 7] + X[:, 3] + X[:, 21]**2).features
         ['x7', 'x21', 'x3']
     """
-    return run(data, target, Options.of(k=k, method=method, **options))
+    result, tidy_up = run(data, target, Options.of(k=k, method=method, **options))
+    tidy_up()
+    return result
 
 
 def run(
     data: Any, target: Any, options: Options, out: Path | None = None
-) -> Selection | Selections:
-    """`select`, with its options sorted already. The reduced table is written to `out`."""
+) -> tuple[Selection | Selections, Callable[[], None]]:
+    """`select`, with its options sorted already. The reduced table is written to `out`.
+
+    Returns:
+        The result, and what to call once it is safe. Until then the run can be resumed.
+    """
     check_method(options)  # Refuse bad options before a long read.
+    result: Selection | Selections
     with using(**vars(options.running)):
         study = Study(data, options)
-        names = _many(study, target)
-        result = Selection(answer(study, target)) if names is None else _each(study, names)
+        if (names := _many(study, target)) is None:
+            result, tidy_up = Selection(answer(study, target)), lambda: None
+        else:
+            journal = Journal(study)
+            result = Selections(each_target(study, data, names, journal))
+            tidy_up = partial(journal.forget, names)
+        result.record["notes"] += streaming_notes(study.table)
         if out is not None:
             records = result.record.get("selections", [result.record])
             write_table(reduced_table(records, study.as_read), out, study.inputs)
-        return result
+        return result, tidy_up
 
 
 def _many(study: Study, target: Any) -> list[str] | None:
@@ -69,16 +83,3 @@ def _many(study: Study, target: Any) -> list[str] | None:
         return None
     labels = len(target) == study.table.n_rows and len(set(target)) < len(target)
     return None if labels else study.names(target)
-
-
-def _each(study: Study, names: list[str]) -> Selections:
-    found, failed = [], []
-    for done, name in enumerate(names, 1):
-        try:
-            found.append(answer(study, name))
-        except TamisError as error:
-            failed.append({"target": name, "error": str(error)})
-        if progress := engine().progress:
-            progress("Targets", done, len(names))
-    record = {"schema": SCHEMA, "kind": "selections", "selections": found, "failures": failed}
-    return Selections(record | {"recipe": plain_data(recipe(study, names))})

@@ -16,7 +16,7 @@ from tamis.plant.tags import Tags
 from tamis.table import Target, as_target, column_target
 from tamis.table.loading import load, paths_in
 from tamis.table.names import match_columns
-from tamis.workflow.screening import Screen
+from tamis.workflow.screening import COPY, Screen
 
 FEWEST_ROWS = 4
 
@@ -73,17 +73,17 @@ class Study:
     def names(self, wanted: Any) -> list[str]:
         return self.table.names[match_columns(self.table, wanted)].tolist()
 
-    def target(self, wanted: Any) -> Target:
+    def column(self, wanted: Any, task: Any) -> Target:
         """A column by name, or the user's own values put in the table's row order."""
-        task: Any = self.options.selecting.task
         if isinstance(wanted, str):
             return column_target(self.table, wanted, task)
-        target = as_target(wanted, task, like=self._like)
-        return target.take(self.axis.order) if self.axis else target
+        values = as_target(wanted, task, like=self._like)
+        return values.take(self.axis.order) if self.axis else values
 
     def case(self, wanted: Any) -> Case:
         """The problem of one target."""
-        options, table, target = self.options.selecting, self.table, self.target(wanted)
+        options, table = self.options.selecting, self.table
+        target = self.column(wanted, options.task)
         own = wanted if isinstance(wanted, str) else None
         roles = {
             own: "the target",
@@ -139,7 +139,7 @@ class Study:
     def _set_aside(self, target: Target, own: str | None) -> dict[str, str]:
         values = self.table.gather([self.table.position(own)])[:, 0] if own else target.values
         copies = self._screen.copies_of(values).tolist()
-        reasons = dict.fromkeys(copies, "a copy of the target") | self._screen.reasons
+        reasons = dict.fromkeys(copies, COPY) | self._screen.reasons
         return {self.table.names[column]: why for column, why in sorted(reasons.items())}
 
     def _groups(self, groups: Any) -> Any:
@@ -148,9 +148,7 @@ class Study:
                 "Folds can run forward in time or keep groups whole, but not both. "
                 "Leave out --groups, or decline the time axis with --no-time."
             )
-        if isinstance(groups, str):
-            return column_target(self.table, groups, "classification").values
-        return as_target(groups, "classification", like=self._like).values
+        return self.column(groups, "classification").values
 
     def _remarks(self, problem: Problem) -> list[str]:
         target, remarks = problem.target, []

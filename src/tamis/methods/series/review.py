@@ -40,6 +40,10 @@ def best_twins(
         z = sum(_advantage(s, fit, pick, others) for s, fit in zip(samples, fits, strict=True))
         z = np.r_[0, z / np.sqrt(len(samples))]
         z += CLEAR * np.array([signal.column in near for signal in (pick, *others)])
+        # Between sensors that fit alike, the one with less noise makes the better input.
+        powers = samples[0].lines([pick, *others]).powers + 1e-300
+        roughness = np.log(powers[:, 0] / powers.sum(axis=1))
+        z += np.clip((roughness[0] - roughness) / 2, -1, 1)
         if winner := int(np.argmax(z >= z.max() - 0.01)):
             inputs = [
                 i._replace(signal=others[winner - 1]) if i.signal == pick else i for i in inputs

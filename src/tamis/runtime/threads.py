@@ -9,7 +9,7 @@ from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
-from tamis.scan.engine import engine, using
+from tamis.runtime.engine import engine, using
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -1,0 +1,130 @@
+"""`tamis inspect`: how a file is read, and what is wrong with its columns."""
+
+import json as json_format
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
+
+from tamis.cli.output import console, tell
+from tamis.cli.select import Reading
+from tamis.errors import counted
+from tamis.options.reading import ReadOptions
+from tamis.options.timing import TimeOptions
+from tamis.report.text import plain
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_DEFAULTS = ReadOptions()
+_MOST_SHOWN = 15
+
+
+def inspect(
+    *files: str,
+    time: str | None = None,
+    tag_pattern: str | None = None,
+    tags: Path | None = None,
+    every_column: Annotated[bool, Parameter(name="--all")] = False,
+    json: bool = False,
+    reading: Reading = _DEFAULTS,
+) -> None:
+    """Show how files are read, their time range and units, and the columns that need a look.
+
+    Args:
+        files: Files or patterns. Their rows are stacked.
+        time: The column of times, if it is not the only one of dates.
+        tag_pattern: A regular expression that finds (?P<unit>...) in a tag name.
+        tags: A file with the columns tag and unit.
+        every_column: List every column with its type, and shorten no list.
+        json: Print everything as JSON.
+    """
+    from tamis.plant.inspection import inspect_files
+
+    timing = TimeOptions(time=time, tag_pattern=tag_pattern, tags=tags)
+    found = inspect_files(files, reading, timing)
+    if json:
+        print(json_format.dumps(found, indent=2, allow_nan=False))
+    else:
+        for part in _layout(found, every_column):
+            console().print(part)
+    for note in found["notes"]:
+        tell(note)
+
+
+def _layout(found: dict[str, Any], every_column: bool) -> Iterator["RenderableType"]:
+    columns, n_rows = found["columns"], found["rows"]
+    most = None if every_column else _MOST_SHOWN
+    yield _table((), _summary(found), None)
+    gappy = sorted((c for c in columns if c["gaps"]), key=lambda c: -c["gaps"])
+    flat = sorted((c for c in columns if c["flat"]), key=lambda c: -c["flat"]["rows"])
+    sections = {
+        ("Column", "Type", "Unit"): [
+            (c["name"], c["type"], c["unit"] or "") for c in columns if every_column
+        ],
+        ("Gaps in", "Rows", "Share", "Causes"): [
+            (c["name"], f"{c['gaps']:,}", f"{c['gaps'] / n_rows:.1%}", _tally(c["causes"], 3))
+            for c in gappy
+        ],
+        ("Flat in", "Rows", "At", "From"): [
+            (c["name"], f"{run['rows']:,}", f"{run['value']:g}", _start(run))
+            for c in flat
+            for run in [c["flat"]]
+        ],
+        ("Likely stand-in in", "Option"): [
+            (c["name"], f"--missing={c['stand_in']:.10g}") for c in columns if c["stand_in"]
+        ],
+    }
+    for heads, rows in sections.items():
+        if rows:
+            yield ""
+            yield _table(heads, rows, most)
+    if not any(list(sections.values())[1:]):
+        yield "\nNo column has gaps, flat stretches or likely stand-ins."
+
+
+def _summary(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    files, columns = found["files"], found["columns"]
+    yield "File", files[0] + (f" and {len(files) - 1:,} more" if files[1:] else "")
+    for subject, fact in found["read_as"].items():
+        yield subject.replace("_", " ").capitalize(), fact
+    yield "Size", f"{counted(found['rows'], 'row')} × {counted(len(columns), 'column')}"
+    yield "Types", _tally(Counter(column["type"] for column in columns))
+    if time := found["time"]:
+        yield "Time", f"{time['column']}, from {time['first']} to {time['last']}"
+        faults = [(time["holes"], "hole"), (time["repeats"], "repeated time")]
+        yield "Step", ", ".join([time["step_text"], *(counted(n, noun) for n, noun in faults if n)])
+    if found["units"]:
+        yield "Plant units", _tally({unit: len(tags) for unit, tags in found["units"].items()})
+    if measures := Counter(column["unit"] for column in columns if column["unit"]):
+        yield "Measured in", _tally(measures)
+
+
+def _tally(counts: dict[str, int], most: int = 12) -> str:
+    ranked = Counter(counts).most_common()
+    words = [f"{name} ({count:,})" for name, count in ranked[:most]]
+    return ", ".join(words + ([f"{len(ranked) - most:,} more"] if ranked[most:] else []))
+
+
+def _start(run: dict[str, Any]) -> str:
+    return run["from_time"] or f"row {run['from_row']:,}"
+
+
+def _table(
+    heads: Sequence[str], rows: Iterable[Sequence[str]], most: int | None
+) -> "RenderableType":
+    from rich.table import Column, Table
+
+    rows = list(rows)
+    columns = (
+        Column(head, justify="right" if head in ("Rows", "Share") else "left", overflow="fold")
+        for head in heads or ("", "")
+    )
+    table = Table(*columns, box=None, pad_edge=False, show_header=bool(heads))
+    for row in rows[:most]:
+        table.add_row(*map(plain, row))
+    if most and rows[most:]:
+        table.add_row(plain(f"and {len(rows) - most:,} more (--all)", "dim"))
+    return table

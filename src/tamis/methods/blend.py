@@ -1,0 +1,83 @@
+"""Three views of a class target in one greedy choice."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tamis.arrays import Floats, Ints
+from tamis.methods.bins import binned
+from tamis.methods.copies import SIMILAR
+from tamis.methods.discoveries import any_signal
+from tamis.methods.greedy import Criterion, greedy
+from tamis.methods.information import Conditional, Redundancy
+from tamis.methods.lines import linear
+from tamis.methods.path import SelectionPath
+from tamis.methods.problem import Problem
+from tamis.methods.separation import Separation
+from tamis.scores.ranks import column_ranks
+from tamis.scores.significance import adjust
+from tamis.table.sources import MatrixSource
+
+SHORTLIST = 2000  # columns
+MOST_CELLS = 2**22
+PLAUSIBLE = 0.1  # false discovery rate
+
+
+def blend(problem: Problem, fill: bool = False) -> SelectionPath:
+    """Add the column that stands out most by class separation, CMIM and mRMR together.
+
+    With few rows each criterion is noisy in a way of its own, and their sum is steadier than a
+    contest between them. With `fill`, near-copies are taken before columns with no sign of signal.
+    """
+    columns = _shortlist(problem, fill)
+    narrow = _as_ranks(problem.narrowed(columns))
+    levels = binned(narrow)
+    views = [Separation(narrow), Conditional(levels), Redundancy(levels)]
+    return greedy(narrow, _Sum(views)).widened(columns)
+
+
+class _Sum:
+    """The sum of several criteria, each in units of its spread over the columns."""
+
+    def __init__(self, criteria: Sequence[Criterion]) -> None:
+        self._criteria, self._chosen = criteria, list[int]()
+
+    def gains(self) -> Floats:
+        gains = np.array([criterion.gains() for criterion in self._criteria])
+        usable = ~np.isnan(gains).all(axis=0)
+        gains, free = np.nan_to_num(gains), usable.copy()
+        free[self._chosen] = False
+        spreads = gains[:, free].std(axis=1) if free.any() else np.zeros(len(gains))
+        return np.where(usable, (1 / np.maximum(spreads, 1e-9)) @ gains, np.nan)
+
+    def add(self, column: int) -> None:
+        self._chosen.append(column)
+        for criterion in self._criteria:
+            criterion.add(column)
+
+
+def _shortlist(problem: Problem, fill: bool) -> Ints:
+    """The kept columns, and those with the clearest signal of their own."""
+    signal, keep = any_signal(problem), list(problem.keep)
+    merit = signal.merit.copy()
+    size = max(min(SHORTLIST, MOST_CELLS // len(problem.rows)), 2 * problem.k)
+    if fill:
+        plausible = adjust(signal.pvalues) <= PLAUSIBLE
+        if plausible.sum() < 4 * problem.k:
+            for column in keep:
+                plausible |= np.abs(linear(problem).against(column, merit)) >= SIMILAR
+            plausible[keep] = True
+            merit += 1000 * plausible
+            size = max(int(plausible.sum()), problem.k)
+    merit[keep] = np.inf
+    return problem.table.ranking(merit)[:size]
+
+
+def _as_ranks(problem: Problem) -> Problem:
+    """The problem on the ranks of its numbers, which no outlier or skew can sway."""
+    table = problem.table
+    lines = table.gather(range(table.n_columns)).T
+    lines[~table.categorical] = column_ranks(lines[~table.categorical])
+    ranks = replace(table, source=MatrixSource(lines.T), columns=np.arange(len(lines)), rows=None)
+    return replace(problem, record=ranks, rows=np.arange(table.n_rows))

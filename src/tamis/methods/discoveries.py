@@ -1,0 +1,36 @@
+"""Every column that carries signal by itself, at a stated false discovery rate."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tamis.methods.bins import binned
+from tamis.methods.kbest import ranked
+from tamis.methods.lines import linear
+from tamis.methods.path import SelectionPath
+from tamis.methods.problem import Problem
+from tamis.scores.counts import independence
+from tamis.scores.significance import Scores, f_test
+
+STRAIGHT = 0.75  # the F test's share of the error rate
+
+
+def any_signal(problem: Problem) -> Scores:
+    """Two tests in one, by Bonferroni's rule: F for a trend, and χ² on bins for any other shape."""
+    fit = linear(problem)
+    trend, shape = f_test(fit.moments, fit.freedom), independence(binned(problem))
+    pvalues = np.minimum(np.fmin(trend.pvalues / STRAIGHT, shape.pvalues / (1 - STRAIGHT)), 1)
+    pvalues[~fit.usable] = np.nan
+    surprise = -np.log10(np.maximum(pvalues, 1e-300))
+    return Scores(surprise, pvalues, surprise + np.nan_to_num(fit.moments.explained) * 1e-3)
+
+
+def discoveries(problem: Problem, fdr: float) -> SelectionPath:
+    """The columns that pass Benjamini and Hochberg's rule. A pick's score is −log₁₀ p."""
+    path = ranked(problem, any_signal(problem), linear(problem).moments.strength, fdr)
+    note = (
+        f"Each column was tested alone. On average at most {100 * fdr:g}% of those listed are "
+        "unrelated to the target, if rows are independent and columns depend on each other "
+        "positively. A column that only follows a true cause counts as related."
+    )
+    return replace(path, notes=[note])

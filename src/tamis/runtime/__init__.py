@@ -1,0 +1,1 @@
+"""What work runs on: threads, memory, temporary disk and a Dask cluster."""

@@ -1,0 +1,84 @@
+"""Talking to Dask. Where a task runs, and running it again if its worker dies, is left to Dask."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Any
+
+from tamis.errors import TamisError, require
+from tamis.runtime.engine import engine, using
+
+PATIENCE = 5  # seconds to wait for a scheduler
+GLANCE = 0.2  # seconds between looks at whether the work has been abandoned
+
+
+@contextmanager
+def connected(client: Any, scheduler: str | None) -> Iterator[Any]:
+    """The user's client, which stays open, or one of our own for the address."""
+    distributed, dask = require("distributed", "dask"), require("dask", "dask")
+    if client is not None and scheduler is not None:
+        raise TamisError("Both a client and a scheduler are given. Give one of them.")
+    with ExitStack() as stack:
+        if client is None:
+            try:
+                client = distributed.Client(scheduler, timeout=PATIENCE, set_as_default=False)
+            except (OSError, ValueError, TypeError) as error:
+                raise TamisError(
+                    f"No Dask scheduler answers at {scheduler!r} ({error}). "
+                    "Give the address that `dask scheduler` printed, as tcp://HOST:PORT."
+                ) from error
+            stack.callback(client.close)
+        if not isinstance(client, distributed.Client) or client.status != "running":
+            raise TamisError(f"client is {client!r}. Give an open dask.distributed.Client.")
+        # Data travels inside tasks on purpose: see `upload`.
+        quiet = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
+        stack.enter_context(dask.config.set(quiet))
+        try:
+            yield client
+        except distributed.KilledWorker as error:
+            raise TamisError(
+                "The same task killed several Dask workers, most likely for lack of memory. "
+                "Give each worker more, or fewer threads."
+            ) from error
+        except (CancelledError, distributed.comm.CommClosedError) as error:
+            if type(error) is CancelledError:  # the user's own `stop`
+                raise
+            raise TamisError(f"The Dask cluster was lost: {error}") from error
+
+
+def submit(client: Any, work: Callable[..., Any], *futures: Any) -> Any:
+    """The future of `work` on the values of other futures, run on one thread of a worker."""
+    name = getattr(work, "func", work).__name__.strip("_")
+    return client.submit(partial(_on_one_thread, work), *futures, key=f"{name}-{uuid.uuid4().hex}")
+
+
+def upload(client: Any, value: Any) -> Any:
+    """A value as a future. Unlike scattered data, it outlives the worker that holds it."""
+    return submit(client, partial(_upload, value))
+
+
+def results(futures: Sequence[Any]) -> list[Any]:
+    """Wait for futures, unless the work is abandoned meanwhile."""
+    stop = engine().stop
+    for future in futures:
+        while not future.done():
+            if stop is not None and stop.is_set():
+                raise CancelledError
+            with suppress(TimeoutError):
+                future.exception(GLANCE)
+    return futures[0].client.gather(list(futures)) if futures else []
+
+
+def cluster_threads(client: Any) -> int:
+    return max(sum(client.nthreads().values()), 1)
+
+
+def _on_one_thread(work: Callable[..., Any], *values: Any) -> Any:
+    with using(n_jobs=1):
+        return work(*values)
+
+
+def _upload(value: Any) -> Any:
+    return value

@@ -1,0 +1,115 @@
+"""Where work runs, and who hears of its progress."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numba
+
+from tamis.errors import TamisError
+from tamis.runtime.memory import free_memory, parse_size
+
+Progress = Callable[[str, int, int], None]
+
+SMALL = 2**26  # Bytes that any machine can spare, so that small work need not ask.
+
+
+@dataclass(frozen=True)
+class Engine:
+    """The settings of the work under way. See `using`."""
+
+    n_jobs: int | None = None
+    memory: int | None = None
+    cache: str | os.PathLike[str] | None = None
+    client: Any = None
+    progress: Progress | None = None
+    stop: threading.Event | None = None
+
+    @property
+    def threads(self) -> int:
+        n_jobs = self.n_jobs
+        if n_jobs is None and "joblib" in sys.modules:
+            n_jobs = sys.modules["joblib"].parallel.get_active_backend()[1]
+        if n_jobs == 0:
+            raise TamisError("n_jobs is 0. Give a number of threads, or -1 for all cores.")
+        # Numba's figure follows CPU affinity, and the limit that joblib sets in its workers.
+        cores = vars(numba.config)["NUMBA_NUM_THREADS"]
+        n_jobs = n_jobs or -1
+        return n_jobs if n_jobs > 0 else max(cores + 1 + n_jobs, 1)
+
+    @property
+    def budget(self) -> int:
+        """The bytes that the work may take: by default, two thirds of what is free."""
+        return self.memory or max(free_memory() * 2 // 3, SMALL)
+
+    @property
+    def piece(self) -> int:
+        """The bytes to decode at a time. Two pieces are in hand at once, each in a few forms."""
+        return min(self.budget // 20, 2**27)
+
+    def fits(self, n_bytes: float) -> bool:
+        """Whether a table of this size leaves as much again to work in."""
+        return (self.memory is None and n_bytes <= SMALL) or 2 * n_bytes <= self.budget
+
+
+_current: ContextVar[Engine] = ContextVar("engine")
+_DEFAULT = Engine()
+
+
+def engine() -> Engine:
+    """The settings in force in this thread."""
+    return _current.get(_DEFAULT)
+
+
+@contextmanager
+def using(
+    *,
+    n_jobs: int | None = None,
+    memory: int | str | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    client: Any = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+    stop: threading.Event | None = None,
+) -> Iterator[None]:
+    """Say what all of Tamis runs on, for a `with` block. A setting of None changes nothing.
+
+    Args:
+        n_jobs: Threads, counted as joblib does. By default a joblib context's, else all cores.
+        memory: The memory to work within, as bytes or as text such as "2GB".
+        cache: The folder for temporary files.
+        client: A `dask.distributed.Client`, whose workers then do the passes over the data.
+        scheduler: The address of a Dask scheduler, in place of a client.
+        progress: Called with a label, the steps done and the steps in all.
+        stop: Once this is set, the work ends with a `CancelledError`.
+
+    Examples:
+        >>> import numpy as np, tamis
+        >>> X = np.random.default_rng(0).normal(size=(100, 5))
+        >>> with tamis.using(n_jobs=1, memory="500MB"):
+        ...     tamis.scores.r_regression(X, X[:, 2]).argmax().item()
+        2
+    """
+    if cache is not None and not os.path.isdir(cache):
+        raise TamisError(f"--cache {os.fspath(cache)!r} is not a folder. Name one that exists.")
+    size = None if memory is None else parse_size(memory)
+    with nullcontext() if client is None and scheduler is None else _on(client, scheduler) as held:
+        settings: dict[str, Any] = {"n_jobs": n_jobs, "memory": size, "cache": cache}
+        settings |= {"client": held, "progress": progress, "stop": stop}
+        changes = {name: value for name, value in settings.items() if value is not None}
+        token = _current.set(replace(engine(), **changes))
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+
+def _on(client: Any, scheduler: str | None) -> Any:
+    from tamis.runtime.cluster import connected
+
+    return connected(client, scheduler)

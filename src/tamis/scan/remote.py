@@ -1,0 +1,140 @@
+"""Passes on a Dask cluster. The work goes to the shards, and working forms stay where they are made."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations, combinations_with_replacement, groupby, product
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tamis.arrays import Bools, Ints
+from tamis.runtime.cluster import cluster_threads, results, submit, upload
+from tamis.runtime.scratch import packed
+from tamis.scan.prepared import Prepared, at_places, join
+from tamis.table import Block, Table
+from tamis.table.joined import JoinedSource, locate
+from tamis.table.shards import Shard, sharded
+
+P = TypeVar("P")
+R = TypeVar("R")
+
+TASKS_AHEAD = 8  # for each thread: enough to keep it busy, without results piling up
+
+
+@dataclass(frozen=True, eq=False)
+class Bundle:
+    """The parts that were made from one shard. A task takes a whole bundle, as a part is quick."""
+
+    parts: list[Any]
+
+    def __sizeof__(self) -> int:
+        return sum(map(len, packed(self.parts)))
+
+
+@dataclass(frozen=True, eq=False)
+class Bundles(Sequence[Any]):
+    """Parts that lie on the workers.
+
+    Attributes:
+        futures: The future of each `Bundle`.
+        homes: The bundle of each part, and the part's place in it.
+    """
+
+    client: Any
+    futures: list[Any]
+    homes: list[tuple[int, int]]
+
+    def on(self, index: int, work: Callable[[Any], Any]) -> Any:
+        """The future of some work on one part."""
+        bundle, place = self.homes[index]
+        return submit(self.client, partial(_on_part, work, place), self.futures[bundle])
+
+    def fetch(self) -> list[Any]:
+        return [part for bundle in results(self.futures) for part in bundle.parts]
+
+    def __len__(self) -> int:
+        return len(self.homes)
+
+    def __getitem__(self, index: Any) -> Any:
+        return results([self.on(index, lambda part: part)])[0]
+
+
+@dataclass(frozen=True)
+class RemotePrepared(Prepared[P]):
+    """A working form on the workers."""
+
+    parts: Bundles
+
+    def scan(self, work: Callable[[P], R]) -> R:
+        client, bundles = self.parts.client, self.parts.futures
+        sent = upload(client, work)
+        return join(results([submit(client, _scan, sent, bundle) for bundle in bundles]))
+
+    def pairs(self, work: Callable[[P, P], R]) -> Iterator[R]:
+        client, bundles = self.parts.client, self.parts.futures
+        sent, ahead = upload(client, work), TASKS_AHEAD * cluster_threads(client)
+        pending = deque[Any]()
+        # Pairs of two bundles come first. Those within one take half as long, and fill the end.
+        for some in (*combinations(bundles, 2), *zip(bundles, strict=True)):
+            pending.append(submit(client, _pairs, sent, *some))
+            if len(pending) > ahead:
+                yield from results([pending.popleft()])[0]
+        while pending:
+            yield from results([pending.popleft()])[0]
+
+    def _visit(self, places: dict[int, list[int]], work: Callable[[P, int], R]) -> list[list[R]]:
+        visits = [self.parts.on(i, partial(at_places, work, some)) for i, some in places.items()]
+        return results(visits)
+
+
+def on_workers(
+    client: Any, table: Table, work: Callable[[Block], Any], spans: Sequence[slice]
+) -> Bundles:
+    """Start `work` on each block, at the shard that holds the block's first column."""
+    source = sharded(table.source, client)
+    client, futures, homes = source.client, list[Any](), list[tuple[int, int]]()
+    sent = upload(client, partial(_on_blocks, work, table.rows))
+    firsts = source.starts.searchsorted(table.columns[[span.start for span in spans]], "right") - 1
+    for home, indices in groupby(range(len(spans)), firsts.__getitem__):
+        own = [spans[index] for index in indices]
+        covered = slice(own[0].start, own[-1].stop)
+        shards, positions, width = [], np.empty(covered.stop - covered.start, np.int64), 0
+        for shard, places, columns in locate(source.starts, table.columns[covered]):
+            # Of any other shard, only the columns that are needed travel.
+            shards.append(source.shards[shard] if shard == home else source.cut(shard, columns))
+            positions[places] = width + (columns if shard == home else np.arange(len(columns)))
+            width += np.diff(source.starts)[shard] if shard == home else len(columns)
+        task = partial(_prepare, own, positions, table.categorical[covered])
+        homes += [(len(futures), place) for place in range(len(own))]
+        futures.append(submit(client, task, sent, *shards))
+    return Bundles(client, futures, homes)
+
+
+def _on_blocks(work: Callable[[Block], R], rows: Ints | None, stored: Any, *where: Any) -> R:
+    return work(Block(stored, rows, *where))
+
+
+def _prepare(
+    spans: list[slice], positions: Ints, categorical: Bools, work: Any, *shards: Shard
+) -> Bundle:
+    source, parts = JoinedSource([shard.source for shard in shards]), []
+    for span in spans:
+        own = slice(span.start - spans[0].start, span.stop - spans[0].start)
+        parts.append(work(source.read(positions[own]), span, categorical[own]))
+    return Bundle(parts)
+
+
+def _scan(work: Callable[[Any], R], bundle: Bundle) -> R:
+    return join([work(part) for part in bundle.parts])
+
+
+def _on_part(work: Callable[[Any], R], place: int, bundle: Bundle) -> R:
+    return work(bundle.parts[place])
+
+
+def _pairs(work: Callable[[Any, Any], R], left: Bundle, right: Bundle | None = None) -> list[R]:
+    if right is None:
+        return [work(*tile) for tile in combinations_with_replacement(left.parts, 2)]
+    return [work(*tile) for tile in product(left.parts, right.parts)]

@@ -1,0 +1,92 @@
+"""Many targets: one after another here, or each on a worker of a Dask cluster."""
+
+import os
+import threading
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from tamis.errors import TamisError, counted
+from tamis.options.bundle import Options
+from tamis.options.running import RunOptions
+from tamis.results.record import SCHEMA, Record, plain_data
+from tamis.runtime.cluster import submit, upload
+from tamis.scan import engine, using
+from tamis.table.convert import is_lazy
+from tamis.table.mapped import mapping_of
+from tamis.workflow.answer import answer
+from tamis.workflow.journal import Journal
+from tamis.workflow.recipe import recipe
+from tamis.workflow.study import Study
+
+
+def each_target(study: Study, data: Any, names: list[str], journal: Journal) -> Record:
+    """The record of all targets. Only those that the journal lacks are worked out."""
+    found = {name: record for name in names if (record := journal.recall(name))}
+    notes = [f"Resumed: {counted(len(found), 'target')} came from an unfinished run."] * bool(found)
+    for record in _attempts(study, data, [name for name in names if name not in found]):
+        found[record["target"]] = record
+        if "error" not in record:  # A full disk, say, is no reason to fail next time.
+            journal.keep(record)
+        if progress := engine().progress:
+            progress("Targets", len(found), len(names))
+    return {
+        "schema": SCHEMA,
+        "kind": "selections",
+        "selections": [found[name] for name in names if "error" not in found[name]],
+        "failures": [found[name] for name in names if "error" in found[name]],
+        "notes": [*notes, *filter(None, [journal.trouble])],
+        "recipe": plain_data(recipe(study, names)),
+    }
+
+
+def _attempts(study: Study, data: Any, names: list[str]) -> Iterator[Record]:
+    client = engine().client
+    portable = not is_lazy(data) and mapping_of(data) is None
+    # With fewer targets than workers, it is better that all workers share each one's columns.
+    if client is None or not portable or len(names) < len(client.nthreads()):
+        yield from (_attempt(study, name) for name in names)
+        return
+    from distributed import as_completed
+
+    data = list(map(os.path.abspath, study.files)) or data
+    running = RunOptions(memory=study.options.running.memory)
+    sent = upload(client, _Brief(data, replace(study.options, running=running)))
+    futures = (submit(client, partial(_answer, name), sent) for name in names)
+    for future in as_completed(list(futures), loop=client.loop):
+        record = future.result()
+        own = {"recipe": plain_data(recipe(study, [record["target"]]))}  # with the user's paths
+        yield record if "error" in record else record | own
+
+
+def _attempt(study: Study, name: str) -> Record:
+    try:
+        return answer(study, name)
+    except TamisError as error:
+        return {"target": name, "error": str(error)}
+
+
+class _Brief:
+    """The data and options. Each worker that gets a copy reads the data once, for all its tasks."""
+
+    def __init__(self, data: Any, options: Options) -> None:
+        self.data, self.options = data, options
+        self._study: Study | None = None
+        self._lock = threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Brief, (self.data, self.options)
+
+    def study(self) -> Study:
+        with self._lock:
+            self._study = self._study or Study(self.data, self.options)
+            return self._study
+
+
+def _answer(name: str, brief: _Brief) -> Record:
+    from distributed import get_worker
+
+    limit = get_worker().memory_manager.memory_limit  # Dask pauses a worker at 80% of this.
+    with using(memory=brief.options.running.memory or (limit // 2 if limit else None)):
+        return _attempt(brief.study(), name)

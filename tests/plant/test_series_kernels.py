@@ -1,0 +1,77 @@
+"""Each kernel beside a slow, obvious twin."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import detrend, lfilter
+
+from tamis.kernels import series
+from tamis.kernels.responses import first_order
+from tamis.methods.series.noise import Whitener, histories
+from tamis.methods.series.signals import averaged
+
+
+@pytest.mark.parametrize("width", [1, 3])
+@pytest.mark.parametrize("form", [series.LEVEL, series.RATE, 2])
+def test_block_means(rng, form, width):
+    line = np.where(rng.random(60) < 0.2, np.nan, rng.integers(5, size=60))
+    values = {series.LEVEL: line, series.RATE: np.diff(line, prepend=np.nan)}.get(form)
+    values = np.where(np.isnan(line), np.nan, line == form) if values is None else values
+    held = pd.Series(np.where(values < 0, np.nan, values)).ffill().bfill().to_numpy()
+    held = held - held[0]
+    expected = (held / abs(held[held != 0][0])).reshape(-1, width).mean(axis=1)
+    rows = np.arange(60)
+    found = averaged(line[None], np.array([0]), np.array([form]), rows, rows, width)
+    np.testing.assert_allclose(found[0], expected, atol=1e-6)
+
+
+def test_octave_powers_add_up_to_the_variance(rng):
+    lines, powers = rng.standard_normal((3, 100), np.float32).cumsum(axis=1), np.empty((3, 6))
+    series.octave_powers(lines, np.array([5, 50]), np.array([25, 94]), powers)
+    joined = lines[:, np.r_[5:25, 50:94]]
+    np.testing.assert_allclose(powers.sum(axis=1), joined.var(axis=1), rtol=1e-4)
+    np.testing.assert_allclose(powers[:, 0], (np.diff(joined)[:, ::2] ** 2).mean(1) / 4, rtol=1e-4)
+
+
+def test_best_lags(rng):
+    products, windows = rng.standard_normal((5, 9), np.float32), np.array([1, 4, 9])
+    peaks, lags = np.empty((5, 3)), np.empty((5, 3), int)
+    series.best_lags(products, windows, peaks, lags)
+    for i, j in np.ndindex(5, 3):
+        means = np.abs(np.convolve(products[i], np.ones(windows[j]), "valid")) / windows[j]
+        assert (lags[i, j], peaks[i, j]) == (means.argmax(), pytest.approx(means.max()))
+
+
+@pytest.mark.parametrize("pace", [1, 4])
+def test_window_sums(rng, pace):
+    line, slots = rng.standard_normal(50, np.float32), np.arange(2, 50, 3)
+    lags, windows, out = np.array([0, 4, 2]), np.array([1, 1, 6]), np.empty((3, 16 // pace))
+    series.window_sums(line, lags, windows, slots, out)
+    for row, lag, window in zip(out, lags, windows, strict=True):
+        sums = lfilter([0] * lag + [1] * window, 1, line)[slots]
+        np.testing.assert_allclose(row, sums.reshape(-1, pace).sum(axis=1), atol=1e-5)
+
+
+def test_whitening_is_a_filter_with_an_adjoint(rng):
+    whitener = Whitener(np.array([1, 2, 4]), np.array([0.5, 0.1, 0.05]))
+    lines = rng.standard_normal((2, 2500)).cumsum(axis=1) + 100
+    filtered = lfilter([1, -0.65, -0.15, -0.05, -0.05], 1, lines - lines[:, :1])
+    whites = whitener(lines.copy())
+    np.testing.assert_allclose(whites, np.c_[np.zeros((2, 4)), detrend(filtered[:, 4:])], atol=1e-8)
+    np.testing.assert_allclose(
+        np.r_[1, -whitener.weights] @ histories(lines[:1], whitener.spans), whites[0], atol=1e-8
+    )
+    assert whitener.adjoint(whites[0]) @ lines[1] == pytest.approx(whites[0] @ whites[1])
+
+
+def test_a_fitted_whitener_leaves_no_memory(rng):
+    line = rng.standard_normal(5000).cumsum() + 5 * rng.standard_normal(5000)
+    white = Whitener.fit(line)(line[None].copy())[0]
+    assert max(abs(np.corrcoef(white[lag:], white[:-lag])[0, 1]) for lag in range(1, 20)) < 0.05
+
+
+def test_first_order(rng):
+    line = np.r_[0, rng.standard_normal(30)].astype(np.float32)
+    expected = lfilter([0.2], [1, -0.8], line)
+    first_order(line, 0.8)
+    np.testing.assert_allclose(line, expected, atol=1e-6)

@@ -1,0 +1,167 @@
+import json
+import os
+import signal
+import socket
+import threading
+import time
+from concurrent.futures import CancelledError
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import tamis
+from tamis import TamisError, cli, using
+from tamis.network import top_pairs
+from tamis.options.reading import ReadOptions
+from tamis.runtime import cluster
+from tamis.scan import prepare, scan
+from tamis.table import as_table
+from tamis.table.loading import load
+from tamis.table.shards import ShardedSource
+from tamis.table.streamed import StreamedSource
+
+distributed = pytest.importorskip("distributed")
+da, dd = pytest.importorskip("dask.array"), pytest.importorskip("dask.dataframe")
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with (
+        distributed.LocalCluster(n_workers=2, processes=True, **settings) as local,
+        distributed.Client(local, set_as_default=False) as client,
+    ):
+        yield client
+
+
+def test_methods_give_the_same_picks_and_scores(job, sample, client, assert_same):
+    expected = job(*sample)
+    with using(client=client):
+        assert_same(job(*sample), expected)
+
+
+def test_blocks_of_any_view_reach_the_workers(client, rng):
+    X = rng.normal(size=(30, 50))
+    rows, columns = rng.permutation(30)[:9], rng.permutation(50)[:41]
+    for matrix in X, sparse.csr_array(X):
+        view = as_table(matrix).take(rows).keep(columns)
+        with using(client=client):
+            prepared = prepare(view, lambda block: (block.columns.start, block.lines()), 4)
+            places = scan(view, lambda _: np.array([os.getpid()]), 1)
+        assert os.getpid() not in places
+        np.testing.assert_array_equal(prepared.scan(lambda part: part[1]), X[rows][:, columns].T)
+        assert prepared.pick([40, 1], lambda part, place: part[0] + place) == [40, 1]
+        tiles = prepared.pairs(lambda left, right: (left[0], right[0]))
+        assert sorted(tiles) == [(a, b) for a in range(0, 41, 4) for b in range(a, 41, 4)]
+
+
+def test_workers_read_the_files_of_a_plant(plant, client, tmp_path, assert_same_answer):
+    for day, part in enumerate(plant.frame.iter_slices(800)):
+        part.write_parquet(tmp_path / f"day{day}.parquet")
+    with using(client=client):
+        assert isinstance(load(tmp_path, ReadOptions()).table.source, ShardedSource)
+    found = tamis.select(tmp_path, plant.target, client=client)
+    assert_same_answer(found, tamis.select(plant.frame, plant.target))
+
+
+def test_targets_go_to_the_workers_of_a_scheduler(sample, client, tmp_path, capsys, monkeypatch):
+    sample[0].with_columns(flat=1).write_parquet(path := tmp_path / "sample.parquet")
+    command = [
+        "select",
+        str(path),
+        "-k=2",
+        "--target=c3",
+        "--target=flat",
+        "--target=c10",
+        "--json",
+    ]
+    assert cli.run([*command, f"--cache={tmp_path}"]) == 0
+    expected = json.loads(capsys.readouterr().out)
+    monkeypatch.delattr("tamis.workflow.targets.answer")  # only workers can answer now
+    assert cli.run([*command, f"--cache={tmp_path}", "--scheduler", client.scheduler.address]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["failures"] == expected["failures"] != []
+    for one, other in zip(found["selections"], expected["selections"], strict=True):
+        assert one["recipe"] == other["recipe"]
+        assert [f["name"] for f in one["features"]] == [f["name"] for f in other["features"]]
+
+
+@pytest.mark.parametrize("place", ["memory", "cache", "cluster"])
+def test_dask_frames_and_arrays(sample, client, assert_same_table, place):
+    frame, y = sample[0].to_pandas(), sample[1]
+    X = frame.drop(columns="c10").to_numpy()
+    lazy_frame, lazy_array = dd.from_pandas(frame, 3), da.from_array(X, (250, 30))
+    settings = {"memory": {}, "cache": {"memory": "200kB"}, "cluster": {"client": client}}[place]
+    for lazy, eager in (lazy_frame, frame), (lazy_array[da.arange(600) >= 0], X):
+        expected, selector = as_table(eager), tamis.Forward(3).fit(eager, y)
+        with using(**settings):
+            table = as_table(lazy)
+            fitted = tamis.Forward(3).fit(lazy, da.from_array(y))
+        assert isinstance(table.source, StreamedSource) == (place == "cache")
+        assert isinstance(table.source, ShardedSource) == (place == "cluster")
+        assert_same_table(table, expected)
+        assert_same_table(as_table(fitted.transform(lazy)), as_table(selector.transform(eager)))
+
+
+def test_a_target_is_aligned_with_a_dask_frame(sample, assert_same_answer):
+    frame = sample[0].to_pandas()
+    shuffled = frame.assign(y=sample[1])["y"].sample(frac=1, random_state=0)
+    found = tamis.select(dd.from_pandas(frame, 3), shuffled, 3)
+    assert_same_answer(found, tamis.select(frame, sample[1], 3))
+
+
+def test_workers_map_a_large_array_themselves(client, rng, tmp_path, assert_same_table):
+    np.save(tmp_path / "X.npy", rng.normal(size=(900, 40)))
+    view = np.load(tmp_path / "X.npy", "r")[7:, 2:]
+    with using(client=client, memory="200kB"):
+        table = as_table(view)
+    assert isinstance(table.source, ShardedSource)
+    assert_same_table(table, as_table(np.array(view)))
+
+
+def test_a_workers_error_arrives_as_it_is(client, tmp_path, sample):
+    sample[0].with_columns(nested=[1, 2]).write_parquet(tmp_path / "bad.parquet")
+    with pytest.raises(TamisError, match="'nested' holds List"):
+        tamis.select(tmp_path / "bad.parquet", "c3", client=client)
+
+
+def test_waiting_ends_when_the_work_is_abandoned(client):
+    stop = threading.Event()
+    threading.Timer(0.05, stop.set).start()
+    with pytest.raises(CancelledError), using(client=client, stop=stop):
+        scan(as_table(np.eye(2)), lambda _: time.sleep(1))
+
+
+def test_a_closed_port_is_explained(monkeypatch):
+    monkeypatch.setattr(cluster, "PATIENCE", 0.2)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(TamisError, match="No Dask scheduler answers"):
+            tamis.select(np.eye(9), np.arange(9), scheduler=address)
+    with pytest.raises(TamisError, match=r"open dask\.distributed\.Client"):
+        tamis.select(np.eye(9), np.arange(9), client="localhost")
+
+
+def test_a_worker_killed_midway_changes_nothing(client, rng, monkeypatch, assert_same):
+    X, y = rng.normal(size=(60, 2100)), np.arange(60) % 2
+    expected = top_pairs(X, y, 50)
+    workers, results, waits = client.run(os.getpid), cluster.results, []
+
+    def kill_then_wait(futures):
+        """By the third wait, shards and working forms lie on both workers and tiles are running."""
+        waits.append(futures)
+        if len(waits) == 3:
+            holder = next(iter(client.who_has(waits[0]).values()), None) or list(workers)
+            os.kill(workers[holder[0]], getattr(signal, "SIGKILL", signal.SIGTERM))
+        return results(futures)
+
+    monkeypatch.setattr("tamis.scan.remote.results", kill_then_wait)
+    with using(client=client):
+        found = top_pairs(X, y, 50)
+    assert len(waits) > 3
+    assert_same(
+        ([found.first, found.second], found.score),
+        ([expected.first, expected.second], expected.score),
+    )
