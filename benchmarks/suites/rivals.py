@@ -114,9 +114,8 @@ def contest(frame, y, classes, rivals):
         seconds.append(np.diff([*stamps, time.perf_counter()]))
         results.append([scores(X[:, p], y[train], new[:, p], y[test], classes) for p in picks])
     results = np.transpose(results, (1, 2, 0))
-    return np.array([both[both.mean(axis=1).argmax()] for both in results]), np.median(
-        seconds, axis=0
-    )
+    better = [both[both.mean(axis=1).argmax()] for both in results]
+    return np.array(better), np.median(seconds, axis=0)
 
 
 def run(rivals=RIVALS):

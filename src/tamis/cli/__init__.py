@@ -6,6 +6,7 @@ Commands import the library when they run, so that `--help` answers at once.
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -21,7 +22,7 @@ app = App(
     help_format="plaintext",
     default_parameter=Parameter(negative=(), show_default=False),
 )
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     select.select,
     select.compare,
     select.demo,

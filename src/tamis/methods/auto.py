@@ -63,9 +63,8 @@ class _Significant:
     def gains(self) -> Floats:
         problem, dims = self._problem, dimensions(self._problem)
         free = len(problem.rows) - len(self.shares) - 1 - dims
-        f = dims * fdtri(
-            dims, free, 1 - self._level / problem.table.n_columns
-        )  # NaN if rows run out
+        confidence = 1 - self._level / problem.table.n_columns
+        f = dims * fdtri(dims, free, confidence)  # NaN once the rows run out
         needed = max(1 - sum(self.shares), 1e-9) * f / (f + free) / dims
         return np.where(self._residuals.gains() > needed, self._order.gains(), np.nan)
 
@@ -87,7 +86,7 @@ def _straight(problem: Problem) -> tuple[Pick, ...]:
 
 
 def _merged(problem: Problem, straight: tuple[Pick, ...], effects: list[Effect]) -> list[Pick]:
-    """The kept columns, then all others by the variance that they explain. A pair shares its."""
+    """The kept columns, then the others by explained variance, of which a pair's get half each."""
     n_kept = len(problem.keep)
     found = straight[n_kept:]
     # A pick is worth as much as any later one, which may only work beside it.

@@ -33,7 +33,7 @@ def blend(problem: Problem, fill: bool = False) -> SelectionPath:
     columns = _shortlist(problem, fill)
     narrow = _as_ranks(problem.narrowed(columns))
     levels = binned(narrow)
-    views = [Separation(narrow), Conditional(levels), Redundancy(levels)]
+    views: list[Criterion] = [Separation(narrow), Conditional(levels), Redundancy(levels)]
     return greedy(narrow, _Sum(views)).widened(columns)
 
 

@@ -109,7 +109,7 @@ class _Residual:
     def _test(self, columns: tuple[int, ...], searched: int | None = None) -> tuple[float, Floats]:
         left, dims = (self.values**2).sum(), dimensions(self._problem)
         level = LEVEL / (searched or self._problem.table.n_columns ** len(columns))
-        best = 0.0, np.zeros(1)
+        best: tuple[float, Floats] = 0.0, np.zeros(1)
         for count in (4, 8) if len(columns) == 1 else (2, 4):
             cells = self._bins(columns[0], count).astype(np.float64)
             for other in columns[1:]:
@@ -121,10 +121,8 @@ class _Residual:
                 continue
             noise = max(left - explained, 1e-12) / free
             gain = explained - spent * noise
-            if (
-                gain > best[0]
-                and fdtrc(spent * dims, free * dims, explained / spent / noise) < level
-            ):
+            pvalue = fdtrc(spent * dims, free * dims, explained / spent / noise)
+            if gain > best[0] and pvalue < level:
                 best = gain, fitted
         return best
 

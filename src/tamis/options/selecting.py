@@ -38,7 +38,7 @@ class SelectOptions:
     """A column, such as patient or batch, whose rows are held out together."""
 
     metric: str | None = None
-    """What to choose by: rmse (default), mae or r2; auc (default), accuracy or balanced_accuracy."""
+    """What to choose by: rmse (default), mae, r2; auc (default), accuracy, balanced_accuracy."""
 
     estimator: Any = None
     """The judging model, linear or trees. By default, whichever suits the picks."""
@@ -76,7 +76,8 @@ class MethodOptions:
     """For mrmr, jmi, cmim and miqubo: the number of bins. By default it fits the rows."""
 
     solver: Any = None
-    """For miqubo: local (default), exact, annealing, tabu, kerberos, mock-qpu; cloud: qpu, hybrid."""
+    """For miqubo: local (default), exact, annealing, tabu, kerberos or mock-qpu; in D-Wave's
+    cloud, qpu or hybrid."""
 
     shortlist: int | None = None
     """For miqubo: search only this many of the most promising columns."""

@@ -58,9 +58,8 @@ def _selection(record: Record) -> Iterator[RenderableType]:
     metrics = list(verdict["held_out"])
     table = _table(["Held out", *(METRIC_NAMES[name] for name in metrics)], numbers=range(1, 4))
     for place, (label, scores, ours) in enumerate(score_rows(record)):
-        _row(
-            table, [label, *(score(name, scores[name]) for name in metrics)], "bold" if ours else ""
-        )
+        cells = [score(name, scores[name]) for name in metrics]
+        _row(table, [label, *cells], "bold" if ours else "")
         if not place and record["features"]:
             for words, key in (("  ± between folds", "spread"), ("  in sample", "in_sample")):
                 _row(table, [words, *(score(name, verdict[key][name]) for name in metrics)], "dim")
@@ -69,9 +68,8 @@ def _selection(record: Record) -> Iterator[RenderableType]:
     if usual := verdict["baselines"]["correlation"]["features"]:
         yield plain(f"The usual ranking gives {few(usual, 8)}.")
     for other in record["without"]:
-        yield plain(
-            f"Without {few(other['columns'])}, the picks are: {few(other['features'], 12) or 'none'}."
-        )
+        picks = few(other["features"], 12) or "none"
+        yield plain(f"Without {few(other['columns'])}, the picks are: {picks}.")
     if record["reference"]:
         yield from _reference(record["reference"])
     yield from (_remark("Caution:", caution, "yellow") for caution in record["cautions"])
@@ -137,17 +135,8 @@ def _selections(record: Record) -> Iterator[RenderableType]:
 def _comparison(record: Record) -> Iterator[RenderableType]:
     shown, best = record["shown"], record["methods"][0]
     yield plain(headline(record), "bold")
-    titles = [
-        "Method",
-        METRIC_NAMES[shown],
-        "±",
-        "Size",
-        "Stability",
-        "Overlap",
-        "Seconds",
-        "Picks",
-    ]
-    table = _table(titles, numbers=range(1, 7))
+    figures = [METRIC_NAMES[shown], "±", "Size", "Stability", "Overlap", "Seconds"]
+    table = _table(["Method", *figures, "Picks"], numbers=range(1, 7))
     for entry in record["methods"]:
         scores = [score(shown, entry["score"]), score(shown, entry["spread"]), entry["size"]]
         rest = [number(entry["stability"]), entry["overlap"], number(entry["seconds"])]

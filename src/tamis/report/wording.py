@@ -45,10 +45,8 @@ def headline(record: dict[str, Any]) -> str:
         task += f", positive class {positive['label']!r} ({positive['share']:.0%})"
     elif record.get("classes"):
         task += f", {len(record['classes'])} classes"
-    rows, columns = (
-        counted(record["rows"], "row"),
-        counted(record["candidates"], "candidate column"),
-    )
+    rows = counted(record["rows"], "row")
+    columns = counted(record["candidates"], "candidate column")
     return f"{record['target']}: {task}; {rows}, {columns}"
 
 

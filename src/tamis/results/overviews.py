@@ -37,7 +37,7 @@ class Selections(Result, Mapping[str, Selection]):
         """The selection of this target, or an error that says what there is."""
         if target in self.failures:
             raise TamisError(f"The target {target!r} failed: {self.failures[target]}")
-        if target not in self:
+        if target is None or target not in self:
             raise unknown("target", target or "", self)
         return self[target]
 

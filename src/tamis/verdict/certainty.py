@@ -1,4 +1,4 @@
-"""How sure the picks are: their stand-ins, how steadily they return, and what gives the game away."""
+"""How sure the picks are: their stand-ins, how steadily they return, and likely leaks."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -41,10 +41,9 @@ def stand_ins(problem: Problem, picks: Sequence[Pick], overlap: Floats) -> dict[
     for column, some in zip(chosen, suspects, strict=True):
         others = (other for other in some.tolist() if other not in found)
         found[column] = [other for other in others if copies.original(other) == column]
-        if problem.timeline is not None and found[column]:  # A shared drift is not enough.
-            found[column] = list(
-                compress(found[column], moves_with(problem, column, found[column]))
-            )
+        if problem.timeline is not None and found[column]:  # A shared drift is no likeness.
+            together = moves_with(problem, column, found[column])
+            found[column] = list(compress(found[column], together))
     return found
 
 

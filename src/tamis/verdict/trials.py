@@ -64,11 +64,10 @@ class Trials:
         new = list({(pick.column, pick.terms) for pick in picks}.difference(self._lines))
         if not new:
             return
-        problem = self.problem
+        problem, timeline = self.problem, self.problem.timeline
         lines = problem.record.gather([column for column, _ in new]).T
         for (column, terms), line in zip(new, lines, strict=True):
-            lagged = problem.timeline is not None and terms != PLAIN
-            forms = problem.timeline.inputs(line, terms).T if lagged else line[None]
+            forms = timeline.inputs(line, terms).T if timeline and terms != PLAIN else line[None]
             self._lines[column, terms] = forms[:, problem.rows]
 
     def lines(self, pick: Pick) -> Floats:
@@ -83,7 +82,8 @@ class Trials:
             rows = thinned(training.rows, max(len(training.asked) * 4, MOST_ROWS))
             target = self.problem.target.take(rows)
             self.load(picks)
-            trains, tests = [np.empty((0, len(rows)))], [np.empty((0, len(training.asked)))]
+            trains: list[Floats] = [np.empty((0, len(rows)))]
+            tests: list[Floats] = [np.empty((0, len(training.asked)))]
             for one in inputs:
                 if (training, one) not in self._designs:
                     lines = self._lines[one]

@@ -96,10 +96,8 @@ class Verdict:
     def random(self) -> list[Pooled]:
         """Held-out predictions from random sets of the same size."""
         problem = self.trials.problem
-        rng, columns = (
-            np.random.default_rng(problem.random_state),
-            problem.record.precedence.argsort(),
-        )
+        rng = np.random.default_rng(problem.random_state)
+        columns = problem.record.precedence.argsort()
         sets = [rng.choice(columns, len(self.picks), replace=False) for _ in range(RANDOM_SETS)]
         self.trials.load(_plain(np.concatenate(sets).tolist()))
         return parallel(lambda chosen: self.fixed(chosen.tolist()), sets)

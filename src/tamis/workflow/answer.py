@@ -34,13 +34,9 @@ def answer(study: Study, given: Any) -> Record:
 
     marks = dict.fromkeys(loop, "same loop") | dict.fromkeys(leaks, "nearly gives the target away")
     variants = [] if honest is None else [_variant(leaks, "nearly give the target away", honest)]
-    if loop.intersection(names_of(taught, picks)):
-        others = (
-            try_case(study, _lacking(case, loop), final=False) if _any_left(case, loop) else None
-        )
-        variants += (
-            [_variant(sorted(loop), "are in the target's own loop", others)] if others else []
-        )
+    if loop.intersection(names_of(taught, picks)) and _any_left(case, loop):
+        others = try_case(study, _lacking(case, loop), final=False)
+        variants.append(_variant(sorted(loop), "are in the target's own loop", others))
 
     card = scorecard(verdict, twins, case.columns(study.reference))
     columns = standings(case, verdict, overlap, twins)
@@ -132,9 +128,8 @@ def _cautions(
             f"Set aside for being equal to {name!r}: {listing(copies)}. --keep overrides."
         )
     if k is not None and len(verdict.picks) < k:
-        cautions.append(
-            f"k is {k}, but the table has {counted(len(verdict.picks), 'usable column')}."
-        )
+        usable = counted(len(verdict.picks), "usable column")
+        cautions.append(f"k is {k}, but the table has {usable}.")
     return cautions
 
 

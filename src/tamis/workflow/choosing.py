@@ -44,9 +44,8 @@ def check_method(options: Options) -> None:
     for option, _ in given(options.selecting, options.tuning):
         takers = [method for method, (_, taken) in _METHODS.items() if option in taken]
         if takers and name not in takers:
-            raise TamisError(
-                f"--{option.replace('_', '-')} is for the method {listing(takers, 'or')}, not {name!r}."
-            )
+            flag = "--" + option.replace("_", "-")
+            raise TamisError(f"{flag} is for the method {listing(takers, 'or')}, not {name!r}.")
     if isinstance(solver := options.tuning.solver, str):
         with importlib.import_module("tamis.qubo").connect(solver):
             pass  # A wrong name, or a missing extra or token, shows now.

@@ -33,11 +33,10 @@ def describe_picks(
     problem, picks = verdict.trials.taught, verdict.picks
     names, timeline = problem.record.names, problem.timeline
     effects = _effects(verdict, twins)
-    periods = steadiness(problem, picks[:MOST_DETAILED], PERIODS) if timeline and picks else []
-    described = []
-    for place, (pick, frequency) in enumerate(
-        zip(picks, recurrence(verdict, twins)[0], strict=True)
-    ):
+    detailed = picks[:MOST_DETAILED]
+    periods = list(steadiness(problem, detailed, PERIODS)) if timeline and picks else []
+    frequencies, described = recurrence(verdict, twins)[0], []
+    for place, (pick, frequency) in enumerate(zip(picks, frequencies, strict=True)):
         name = names[pick.column]
         so_far, adds, loss = effects[place] if place < len(effects) else (None, None, None)
         described.append(

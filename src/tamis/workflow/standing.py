@@ -17,7 +17,7 @@ SIGNIFICANT = 0.05  # adjusted p-value
 
 
 def standings(case: Case, verdict: Verdict, overlap: Floats, twins: dict[int, list[int]]) -> Record:
-    """A table of all columns, as a list for each field: the picks, the rest by rank, the excluded."""
+    """All columns, as a list for each field: the picks, the rest by rank, then the excluded."""
     problem, chosen = verdict.trials.taught, [pick.column for pick in verdict.picks]
     names, fit = problem.record.names, linear(problem)
     merit, adjusted = _alone(verdict)

@@ -113,9 +113,9 @@ class Study:
         elif gaps := int((~target.known).sum()):
             notes.append(f"Left out {counted(gaps, 'row')} where {target.name!r} has no value.")
         if not candidates.n_columns:
+            aside = listing(f"{name} ({why})" for name, why in (excluded | unasked).items())
             raise TamisError(
-                f"No column is left to predict {target.name!r} from. Set aside: "
-                f"{listing(f'{name} ({why})' for name, why in (excluded | unasked).items()) or 'none'}."
+                f"No column is left to predict {target.name!r} from. Set aside: {aside or 'none'}."
             )
         if target.known.sum() < FEWEST_ROWS:
             raise TamisError(
