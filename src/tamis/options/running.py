@@ -13,10 +13,10 @@ class RunOptions:
     """Threads to use. By default, all cores."""
 
     memory: str | None = None
-    """Memory to work within, such as 2GB. Larger tables are streamed. By default, 2/3 of what is free."""
+    """Memory to work within, such as 2GB; by default 2/3 of what is free. Larger tables stream."""
 
     cache: Path | None = None
-    """The folder for a streamed table's temporary copy, and for the targets of an unfinished run."""
+    """The folder for a streamed table's temporary copy, and for an unfinished run's targets."""
 
     scheduler: str | None = None
     """The address of a Dask scheduler, whose workers read the files and do the work."""

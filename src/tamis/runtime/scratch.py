@@ -48,7 +48,7 @@ class Scratch:
             return start
 
     def write(self, buffer: Any, offset: int) -> None:
-        left = np.frombuffer(buffer, np.uint8)
+        left = np.frombuffer(buffer, np.uint8).data
         with self._lock, self._explaining():
             self.size = max(self.size, offset + len(left))
             self._file.seek(offset)
@@ -57,7 +57,7 @@ class Scratch:
 
     def read_into(self, out: Array, offset: int) -> None:
         """Fill a C-contiguous array."""
-        left = out.reshape(-1).view(np.uint8)
+        left = out.reshape(-1).view(np.uint8).data
         while len(left):
             if hasattr(os, "preadv"):
                 count = os.preadv(self._file.fileno(), [left], offset)

@@ -1,4 +1,4 @@
-"""Passes on a Dask cluster. The work goes to the shards, and working forms stay where they are made."""
+"""Passes on a Dask cluster. Work goes to the shards, and working forms stay where they are made."""
 
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence

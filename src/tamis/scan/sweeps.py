@@ -87,7 +87,7 @@ class _Convoy:
 
         with self._changed:
             self._waiting.append(request)
-            # Another job may be waiting for this one's result. So wait only as long as a pass takes.
+            # Another job may be waiting for this one's result. So wait no longer than a pass.
             self._changed.wait_for(ready, max(self.source.n_bytes / DISK_SPEED, 0.2))
             if request not in self._waiting:
                 return

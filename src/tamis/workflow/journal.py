@@ -73,7 +73,7 @@ class Journal:
 
 
 def _identity(study: Study) -> str | None:
-    """A digest of all that an answer depends on. None if an option is an object, such as a model."""
+    """A digest of all that an answer depends on. None if an option is a model or the like."""
     options, table = study.options, study.as_read
     settings = dict(given(options.selecting, options.tuning, options.timing, options.reading))
     try:
