@@ -85,7 +85,7 @@ def test_overrides(column):
     assert column(["007", "7", "NA"], categorical="x").to_list() == ["007", "7", "NA"]
     assert column(["1", "2"], categorical="*", numeric="x").to_list() == [1, 2]
     assert column(["AUTO", "void"], missing="void").to_list() == ["AUTO", None]
-    with pytest.raises(TamisError, match="no column 'xx'. Did you mean 'x'"):
+    with pytest.raises(TamisError, match=r"no column 'xx'. Did you mean 'x'"):
         column(["1"], numeric="xx")
 
 
@@ -146,7 +146,7 @@ def test_the_last_row_decides_the_order_of_all(column, small_batches):
 def test_two_digit_years(column):
     assert column(["13-02-24", "14-02-24", "15-02-24"])[0] == datetime(2024, 2, 13)
     year_first = ["24-02-13", "24-02-14", "24-02-15"]
-    with pytest.raises(TamisError, match="--date-order dmy .* or ymd"):
+    with pytest.raises(TamisError, match=r"--date-order dmy .* or ymd"):
         column(year_first)
     assert column(year_first, date_order="ymd")[0] == datetime(2024, 2, 13)
 

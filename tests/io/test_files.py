@@ -59,7 +59,7 @@ def test_a_workbook_keeps_every_digit_and_its_dates(workbook):
         assert read(workbook, **options).to_dict(as_series=False) == expected
     with pytest.raises(TamisError, match="Did you mean 'Data'"):
         read(workbook, sheet="data")
-    with pytest.raises(TamisError, match="'Empty' .* is empty"):
+    with pytest.raises(TamisError, match=r"'Empty' .* is empty"):
         read(workbook, sheet="Empty")
 
 

@@ -60,7 +60,7 @@ def _layout(found: dict[str, Any], every_column: bool) -> Iterator["RenderableTy
     yield _table((), _summary(found), None)
     gappy = sorted((c for c in columns if c["gaps"]), key=lambda c: -c["gaps"])
     flat = sorted((c for c in columns if c["flat"]), key=lambda c: -c["flat"]["rows"])
-    sections = {
+    sections: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Column", "Type", "Unit"): [
             (c["name"], c["type"], c["unit"] or "") for c in columns if every_column
         ],

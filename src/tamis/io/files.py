@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from tamis.io.cells import Rows
 from tamis.io.labels import with_labels
 from tamis.io.layouts import as_wide
 from tamis.io.names import named_by
-from tamis.io.notes import day_number_note, gap_note, stand_in_note
+from tamis.io.notes import Remarks, as_notes
 from tamis.io.parsing import different_columns, parse_sheets
 from tamis.io.reading import Reading
 from tamis.io.sheets import Sheet, text_sheet, transposed, whole_sheet
@@ -62,13 +62,13 @@ def tidy(frame: pl.DataFrame, options: ReadOptions) -> Reading:
 
 
 def _stacked(files: list[Path], options: ReadOptions) -> Reading:
-    runs = itertools.groupby(files, lambda path: None if options.transpose else _typed_format(path))
+    runs = itertools.groupby(files, lambda path: None if options.transpose else typed_format(path))
     reading = None
     for form, run in runs:
         paths = list(run)
         more = _read_run(paths, form, options)
         if reading:
-            frame = _concat({files[0]: reading.frame, paths[0]: more.frame})
+            frame = concat({files[0]: reading.frame, paths[0]: more.frame})
             gaps = more.gaps.with_columns(pl.col("row") + reading.frame.height)
             more = replace(reading, frame=frame).changing([], [gaps]).noting(*more.notes)
         reading = more
@@ -80,25 +80,30 @@ def _stacked(files: list[Path], options: ReadOptions) -> Reading:
 def _read_run(paths: list[Path], form: str | None, options: ReadOptions) -> Reading:
     """Files of one kind. Types are settled once all their rows are together."""
     if form:
-        frame = _concat({path: read_typed(path, form) for path in paths})
+        frame = concat({path: read_typed(path, form) for path in paths})
         return replace(settle_frame(frame, options), facts={"Format": form})
+    return parse_sheets(sheets_in(paths, options), options)
+
+
+def sheets_in(paths: list[Path], options: ReadOptions) -> Callable[[], Iterator[Sheet]]:
+    """Each call starts a pass over the files, with one of them open at a time."""
     first = _sheet(paths[0], options)
-
-    def sheets() -> Iterator[Sheet]:
-        return itertools.chain([first], (_sheet(path, options) for path in paths[1:]))
-
-    return parse_sheets(sheets, options)
+    return lambda: itertools.chain([first], (_sheet(path, options) for path in paths[1:]))
 
 
-def _typed_format(path: Path) -> str | None:
+def typed_format(path: Path) -> str | None:
     start = signature(path)
     return next((form for magic, form in FORMATS.items() if start.startswith(magic)), None)
 
 
+def is_workbook(path: Path) -> bool:
+    return signature(path).startswith(_WORKBOOKS)
+
+
 def _sheet(path: Path, options: ReadOptions) -> Sheet:
-    if form := _typed_format(path):
+    if form := typed_format(path):
         sheet = _frame_sheet(read_typed(path, form), path, form)
-    elif signature(path).startswith(_WORKBOOKS):
+    elif is_workbook(path):
         sheet = workbook_sheet(path, options)
     else:
         sheet = text_sheet(path, options)
@@ -112,7 +117,8 @@ def _frame_sheet(frame: pl.DataFrame, path: Path, form: str) -> Sheet:
     return whole_sheet(Rows.of_columns(text).transposed(text.height), path, form, 1, keyed=True)
 
 
-def _concat(frames: dict[Path, pl.DataFrame]) -> pl.DataFrame:
+def concat(frames: dict[Path, pl.DataFrame]) -> pl.DataFrame:
+    """The rows of files that have the same columns, in any order."""
     first, *others = frames.values()
     if not others:
         return first
@@ -144,9 +150,7 @@ def _finished(reading: Reading, options: ReadOptions) -> Reading:
     late = named_by(options.categorical, set(frame.columns).difference(names))
     late -= named_by(options.numeric, late)
     reading = reading.changing(as_labels(frame[name], options) for name in late)
-    return reading.noting(
-        gap_note(reading.gaps), stand_in_note(reading.frame), day_number_note(frame)
-    )
+    return replace(reading, notes=as_notes([Remarks.on(reading, frame.width)]))
 
 
 def _read_labels(options: ReadOptions, header: int | None) -> Reading:

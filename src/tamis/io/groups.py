@@ -4,7 +4,7 @@ Each column is settled by the same rules as if the file were read whole.
 """
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ import polars as pl
 from tamis.io.layouts import as_wide
 from tamis.io.long import long_roles
 from tamis.io.names import named_by
-from tamis.io.notes import day_number_note, gap_note, gap_tally, glanced_stand_ins, stand_in_note
+from tamis.io.notes import Remarks
 from tamis.io.paired import is_paired
 from tamis.io.reading import Reading
 from tamis.io.standins import without_stand_ins
@@ -38,14 +38,6 @@ class Columns(NamedTuple):
     numeric: list[bool]
     read: Callable[[list[str]], Reading]
     portable: bool = False
-
-
-class Remarks(NamedTuple):
-    """What a user should hear about one group, in a form that adds up."""
-
-    notes: tuple[str, ...]
-    gaps: pl.DataFrame
-    stand_ins: dict[str, float]
 
 
 def goes_by_columns(options: ReadOptions) -> bool:
@@ -77,13 +69,6 @@ def in_groups(
     return [functools.partial(finish, names) for names in _cut(columns, n_bytes)]
 
 
-def as_notes(remarks: Sequence[Remarks]) -> tuple[str, ...]:
-    stand_ins = {name: value for one in remarks for name, value in one.stand_ins.items()}
-    notes = [note for one in remarks for note in one.notes]
-    notes += [gap_note(pl.concat(one.gaps for one in remarks)), stand_in_note(stand_ins)]
-    return tuple(dict.fromkeys(filter(None, notes)))
-
-
 def _cut(columns: Columns, n_bytes: int) -> Iterator[list[str]]:
     start, total, numeric = 0, 0, columns.numeric
     for j, size in enumerate(columns.sizes):
@@ -101,5 +86,4 @@ def _finished(
 ) -> tuple[pl.DataFrame, Remarks]:
     reading = without_stand_ins(read(names), options.missing)
     reading = as_wide(reading, replace(options, layout="wide"))
-    frame, notes = reading.frame, (*reading.notes, day_number_note(reading.frame))
-    return frame, Remarks(notes, gap_tally(reading.gaps), glanced_stand_ins(frame, n_columns))
+    return reading.frame, Remarks.on(reading, n_columns)

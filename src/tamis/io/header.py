@@ -1,6 +1,5 @@
 """Where the table begins in a file, and what its columns are called."""
 
-import itertools
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -235,7 +234,9 @@ def _names(rows: Rows, at: int, start: int, kinds: Array) -> list[str]:
     repeats = Counter(filter(None, names))
     if at and max(repeats.values(), default=0) > 1 and len(groups := rows.texts(at - 1)) > 1:
         # A group's name stands over its first column only.
-        spread = itertools.accumulate(groups + [""] * len(names), lambda left, own: own or left)
+        spread = (
+            pl.Series(groups + [""] * len(names)).replace("", None).forward_fill().fill_null("")
+        )
         return [
             f"{group} {name}".strip() if repeats[name] > 1 else name
             for name, group in zip(names, spread, strict=False)

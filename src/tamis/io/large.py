@@ -24,8 +24,9 @@ from tamis.io.parsing import (
     number_series,
     parse_columns,
 )
-from tamis.io.reading import Reading
+from tamis.io.reading import GAPS, TALLY, Reading, tallied
 from tamis.io.spool import Spool, in_pieces
+from tamis.io.streams import is_packed
 from tamis.io.typed import explaining, settle_frame
 from tamis.options.reading import ReadOptions
 from tamis.runtime.engine import engine
@@ -125,10 +126,8 @@ def _spooled_files(
     """Many files are read in turn, so that each is opened once and not once for each group."""
     spool, place = Spool(len(names)), {name: j for j, name in enumerate(names)}
     for files in in_pieces(heights, lambda path: heights[path] * row):
-        scan, share = (
-            functools.cache(_scan),
-            engine().piece / (sum(map(heights.get, files)) * row + 1),
-        )
+        scan = functools.cache(_scan)
+        share = engine().piece / (sum(heights[path] for path in files) * row + 1)
         width = max(int(2 * share * len(names)) // spool.width, 1) * spool.width
         for first in range(0, len(names), width):
             spool.add(_fetch(scan, files, form, names[first : first + width]), first)
@@ -136,41 +135,52 @@ def _spooled_files(
 
 
 def _text(files: list[Path], n_bytes: int, options: ReadOptions) -> Columns | None:
+    if not any(map(is_packed, files)) and engine().fits(4 * n_bytes):  # "1," makes 8 bytes.
+        return None
     sheets = sheets_in(files, options)
     first = next(sheets())
-    header, rows = first.header, next(iter(first.batches()))()
+    names, rows = first.header.names, first.opening()
     n_rows = len(rows) / rows.progress * n_bytes / os.path.getsize(files[0])
-    if engine().fits(8 * n_rows * len(header.names)) or long_roles(header.names, options):
+    if engine().fits(8 * n_rows * len(names)) or long_roles(names, options):
         return None
-    names, read = parse_columns(sheets, options, _spooled_batches)
-    sizes = [8 * read(names[:1]).frame.height] * len(names)
-    return Columns(names, sizes, (header.kinds == Cell.NUMBER).tolist(), read) if sizes[0] else None
+    read = parse_columns(sheets, options, _spooled_batches)
+    if not (height := read(names[:1]).frame.height):
+        return None
+    numeric = [kind == Cell.NUMBER for kind in first.header.kinds.tolist()]
+    return Columns(names, [8 * height] * len(names), numeric, read)
 
 
 def _spooled_batches(batches: Iterable[Batch], lanes: Lanes) -> Collected:
-    """Whole columns from batches. Only their dates, and the words among numbers, stay in memory."""
+    """Whole columns from batches. Only their dates, and a tally of their gaps, stay in memory."""
     numbers, texts = Spool(len(lanes.numbers)), Spool(len(lanes.texts))
-    dates, gaps, notes, n_rows = [], [], {}, 0
-    for some in in_pieces(batches, lambda batch: batch.numbers.nbytes + 4 * len(batch.texts)):
+    dates, tally, notes = [], TALLY.to_frame(), dict[str, None]()
+    for some in in_pieces(batches, _batch_bytes):
         lines = np.empty((len(lanes.numbers), sum(batch.numbers.shape[1] for batch in some)))
         numbers.add(np.concatenate([batch.numbers for batch in some], axis=1, out=lines).T)
         cells = pl.concat([batch.texts for batch in some], rechunk=True)
         each = {name: cells.gather_every(len(lanes.texts), j) for j, name in enumerate(lanes.texts)}
         texts.add(pl.DataFrame(each))
-        for batch in some:
-            dates.append(batch.dates)
-            gaps.append(batch.gaps.with_columns(batch.gaps["row"] + n_rows))
-            notes |= dict.fromkeys(batch.notes)
-            n_rows += batch.numbers.shape[1]
+        dates += [batch.dates for batch in some]
+        tally = pl.concat([tally, tallied(pl.concat(batch.gaps for batch in some))])
+        tally = tally.group_by("column", "text").sum()
+        notes |= dict.fromkeys(note for batch in some for note in batch.notes)
         some.clear()
+
+    def number_column(j: int) -> pl.Series:
+        return number_series(lanes.numbers[j], numbers.column(j).copy())
+
     makers: dict[str, Callable[[], pl.Series]] = {}
     for j, name in enumerate(lanes.numbers):
-        makers[name] = lambda j=j, name=name: number_series(name, numbers.column(j).copy())
+        makers[name] = functools.partial(number_column, j)
     for j, name in enumerate(lanes.texts):
         makers[name] = functools.partial(texts.column, j)
     for j, name in enumerate(lanes.dates):
         makers[name] = choose_dates(shown(name), [readings[j] for readings in dates]).clone
-    return _OnDemand(makers), pl.concat(gaps), list(notes)
+    return Collected(_OnDemand(makers), GAPS.to_frame(), tally, list(notes))
+
+
+def _batch_bytes(batch: Batch) -> float:
+    return batch.numbers.nbytes + 4 * len(batch.texts) + batch.gaps.estimated_size()
 
 
 class _OnDemand(Mapping[str, pl.Series]):

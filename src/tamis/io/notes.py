@@ -1,29 +1,57 @@
 """What a user should hear about a frame that has been read."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import polars as pl
 
 from tamis.errors import counted, listing
 from tamis.io.names import is_called, shown
+from tamis.io.reading import Reading
 from tamis.io.standins import likely_stand_ins
 
 _GLANCE = 20_000_000  # The cells that are searched for stand-ins; `tamis inspect` searches all.
 
 
-def gap_note(gaps: pl.DataFrame) -> str:
+class Remarks(NamedTuple):
+    """What there is to say about some columns, in a form that adds up."""
+
+    notes: tuple[str, ...]
+    tally: pl.DataFrame
+    stand_ins: dict[str, float]
+
+    @classmethod
+    def on(cls, reading: Reading, n_columns: int) -> "Remarks":
+        """On some of the `n_columns` columns of a table, or on all of them."""
+        glance = reading.frame.head(max(1_000, _GLANCE // max(n_columns, 1)))
+        notes = (*reading.notes, _day_number_note(reading.frame))
+        return cls(notes, reading.tally, likely_stand_ins(glance))
+
+
+def as_notes(remarks: Sequence[Remarks]) -> tuple[str, ...]:
+    stand_ins = {name: value for one in remarks for name, value in one.stand_ins.items()}
+    notes = [note for one in remarks for note in one.notes]
+    notes += [_gap_note(pl.concat(one.tally for one in remarks)), _stand_in_note(stand_ins)]
+    return tuple(dict.fromkeys(filter(None, notes)))
+
+
+def _gap_note(tally: pl.DataFrame) -> str:
     """The cells that became gaps, counted by their wording."""
-    if gaps.is_empty():
+    if tally.is_empty():
         return ""
-    tally = sorted(gaps["text"].value_counts().iter_rows(), key=lambda row: (-row[1], row[0]))
-    causes = [f"{text[:60]!r} ({count:,})" for text, count in tally[:5]]
-    causes += [counted(len(tally) - 5, "other wording")] if len(tally) > 5 else []
-    columns = sorted(map(shown, gaps["column"].unique()))
+    by_text = tally.group_by("text").agg(pl.sum("len")).iter_rows()
+    ranked = sorted(by_text, key=lambda row: (-row[1], row[0]))
+    causes = [f"{text[:60]!r} ({count:,})" for text, count in ranked[:5]]
+    causes += [counted(len(ranked) - 5, "other wording")] if len(ranked) > 5 else []
+    columns = sorted(map(shown, tally["column"].unique()))
     where = listing(columns) if len(columns) <= 3 else counted(len(columns), "column")
-    return f"Read {counted(len(gaps), 'cell')} in {where} as gaps: {', '.join(causes)}."
+    n_cells = sum(count for _, count in ranked)
+    return f"Read {counted(n_cells, 'cell')} in {where} as gaps: {', '.join(causes)}."
 
 
-def stand_in_note(frame: pl.DataFrame) -> str:
+def _stand_in_note(likely: dict[str, float]) -> str:
     """The numbers that may stand for gaps, and the option that says so."""
-    if not (likely := likely_stand_ins(frame.head(max(1_000, _GLANCE // max(frame.width, 1))))):
+    if not likely:
         return ""
     values = [f"{value:.10g}" for value in sorted(set(likely.values()))[:3]]
     return (
@@ -32,7 +60,7 @@ def stand_in_note(frame: pl.DataFrame) -> str:
     )
 
 
-def day_number_note(frame: pl.DataFrame) -> str:
+def _day_number_note(frame: pl.DataFrame) -> str:
     """Spreadsheets count days from 1900, and an export may show that count instead of a date."""
     names = frame.columns
     for name in names[:3] + names[-3:]:

@@ -36,7 +36,7 @@ def from_pairs(reading: Reading, times: list[str], options: ReadOptions) -> Read
     """A column for each tag. `times` are the columns of datetimes."""
     if not times or reading.frame.columns[0] != times[0]:
         raise TamisError("--layout paired needs a column of dates before each tag.")
-    signals, tags, n_lost = [], {}, 0
+    signals, tags, n_lost = [], dict[str, str](), 0
     for time, names in _groups(reading.frame, times).items():
         names = [name for name in names if not _is_spacer(reading.frame[name])]
         if len(names) == 2 and is_called(names[1], f".*{QUALITY}"):

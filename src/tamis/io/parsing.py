@@ -6,7 +6,7 @@ own, and the whole column has the last word. One that proves not to hold numbers
 
 import functools
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from tamis.io.header import Cell
 from tamis.io.layouts import declared_types
 from tamis.io.names import shown, written
 from tamis.io.numbers import EITHER_WAY, Mark, commoner_mark, parse_numbers
-from tamis.io.reading import GAPS, Reading, new_gaps, remarks_as_notes
+from tamis.io.reading import GAPS, TALLY, Reading, new_gaps, remarks_as_notes, tallied
 from tamis.io.sheets import Sheet
 from tamis.io.states import STATE
 from tamis.io.text import (
@@ -66,35 +66,61 @@ class Batch(NamedTuple):
     progress: float
 
 
+class Collected(NamedTuple):
+    """Whole columns, with the words found among numbers and dates, as `Reading` has them."""
+
+    columns: Mapping[str, pl.Series]
+    gaps: pl.DataFrame
+    unplaced: pl.DataFrame
+    notes: list[str]
+
+
 def parse_sheets(sheets: Callable[[], Iterator[Sheet]], options: ReadOptions) -> Reading:
     """Stack sheets that have the same columns. Each call of `sheets` starts a pass over them."""
+    return parse_columns(sheets, options, _collect)(next(sheets()).header.names)
+
+
+def parse_columns(
+    sheets: Callable[[], Iterator[Sheet]],
+    options: ReadOptions,
+    collect: Callable[[Iterable[Batch], Lanes], Collected],
+) -> Callable[[list[str]], Reading]:
+    """Parse sheets into wherever `collect` keeps columns. The result gives any of them, settled."""
     first = next(sheets())
-    names = first.header.names
-    categorical, numeric = declared_types(names, options)
+    categorical, numeric = declared_types(first.header.names, options)
     lanes = _lanes(first, categorical, numeric, options)
-    columns, gaps, notes = _collect(parse_batches(sheets(), lanes, options), lanes)
-    texts = lanes.texts
-    if doubtful := _doubtful(columns, gaps, lanes, numeric, options):
-        decimal = lanes.decimal or commoner_mark(gaps["text"].unique().cast(pl.String))
+    found = collect(parse_batches(sheets(), lanes, options), lanes)
+    texts, decimal = dict.fromkeys(lanes.texts, found.columns), lanes.decimal
+    tally = pl.concat([tallied(found.gaps), found.unplaced])
+    if doubtful := _doubtful(found.columns, tally, lanes, numeric, options):
+        decimal = decimal or commoner_mark(tally["text"].unique().cast(pl.String))
         lanes = Lanes([], [], doubtful, decimal)
-        columns |= _collect(parse_batches(sheets(), lanes, options, strict=False), lanes)[0]
-        gaps, texts = gaps.filter(~pl.col("column").is_in(doubtful)), texts + doubtful
-    more_gaps, remarks = [], []
-    for name in texts:
-        text = columns[name].alias(shown(name))
-        if name in categorical:
-            values = as_labels(text, options)
-        else:
-            values, remark = settle(text, options, lanes.decimal, name in numeric)
-            remarks.append((name, remark))
-        more_gaps.append(new_gaps(columns[name], values))
-        columns[name] = as_categories(values)
-    frame = pl.DataFrame({name: columns[name] for name in names})
+        again = collect(parse_batches(sheets(), lanes, options, strict=False), lanes)
+        texts |= dict.fromkeys(doubtful, again.columns)
     header = f"line {first.header.line:,}" if first.header.line else "none"
     facts = {"Format": first.form, "Header": header}
-    facts |= {"Decimal mark": "comma"} if lanes.decimal == "," else {}
-    reading = Reading(frame, (), pl.concat([gaps, *more_gaps]), facts, first.header.units)
-    return reading.noting(*notes, *remarks_as_notes(remarks))
+    facts |= {"Decimal mark": "comma"} if decimal == "," else {}
+
+    def read(names: list[str]) -> Reading:
+        own = pl.col("column").is_in([name for name in names if name not in texts])
+        columns, gaps, remarks = {}, [found.gaps.filter(own)], []
+        for name in names:
+            if name not in texts:
+                columns[name] = found.columns[name]
+                continue
+            text = texts[name][name].alias(shown(name))
+            if name in categorical:
+                values = as_labels(text, options)
+            else:
+                values, remark = settle(text, options, decimal, name in numeric)
+                remarks.append((name, remark))
+            gaps.append(new_gaps(text.alias(name), values))
+            columns[name] = as_categories(values)
+        reading = Reading(pl.DataFrame(columns), (), pl.concat(gaps), facts, first.header.units)
+        reading = replace(reading, unplaced=found.unplaced.filter(own))
+        return reading.noting(*found.notes, *remarks_as_notes(remarks))
+
+    return read
 
 
 def parse_batches(
@@ -122,8 +148,16 @@ def _lanes(sheet: Sheet, categorical: set[str], numeric: set[str], options: Read
     lanes = Lanes([], [], [], options.decimal or sheet.decimal)
     if lanes.decimal is None:
         _refuse_unclear_mark(sheet)
-    for name, kind in zip(sheet.header.names, sheet.header.kinds.tolist(), strict=True):
-        if name in categorical or (name not in numeric and kind in (Cell.WORD, Cell.CLOCK)):
+    header, rows = sheet.header, sheet.opening()
+    # Identifiers and nanosecond clocks have more digits than a float holds.
+    top = rows[rows.lines == header.start].take(np.arange(len(header.names)))
+    long = {header.names[j] for j in matches(top, r" *-?\d{16,19} *").arg_true()}
+    for name, kind in zip(header.names, header.kinds.tolist(), strict=True):
+        if (
+            name in categorical
+            or name in long
+            or (name not in numeric and kind in (Cell.WORD, Cell.CLOCK))
+        ):
             lanes.texts.append(name)
         elif name not in numeric and kind == Cell.DATE:
             lanes.dates.append(name)
@@ -193,9 +227,7 @@ def _parse(
     )
 
 
-def _collect(
-    batches: Iterable[Batch], lanes: Lanes
-) -> tuple[dict[str, pl.Series], pl.DataFrame, list[str]]:
+def _collect(batches: Iterable[Batch], lanes: Lanes) -> Collected:
     """Whole columns from batches, whose numbers are copied into place as they arrive."""
     numbers, n_rows = np.empty((len(lanes.numbers), 0)), 0
     dates, texts, gaps, notes = [], [], [], []
@@ -213,17 +245,20 @@ def _collect(
         notes += batch.notes
         n_rows = end
     numbers = numbers[:, :n_rows]
-    columns = {name: _series(name, line) for name, line in zip(lanes.numbers, numbers, strict=True)}
+    columns = {
+        name: number_series(name, line) for name, line in zip(lanes.numbers, numbers, strict=True)
+    }
     for name in reversed(lanes.dates):
         columns[name] = choose_dates(shown(name), [readings.pop() for readings in dates])
     cells = pl.concat(texts, rechunk=True)
     texts.clear()
     for j, name in enumerate(lanes.texts):
         columns[name] = cells.gather_every(len(lanes.texts), j).alias(name)
-    return columns, pl.concat(gaps), notes
+    return Collected(columns, pl.concat(gaps), TALLY.to_frame(), notes)
 
 
-def _series(name: str, line: Floats) -> pl.Series:
+def number_series(name: str, line: Floats) -> pl.Series:
+    """A column of the number lane, as integers if it holds nothing else."""
     series = pl.Series(name, line, nan_to_null=True)
     fractional = any((part > np.floor(part)).any() for part in (line[:16], line))
     if fractional or not series.count() or (np.abs(line) > 2**53).any():
@@ -232,27 +267,27 @@ def _series(name: str, line: Floats) -> pl.Series:
 
 
 def _doubtful(
-    columns: dict[str, pl.Series],
-    gaps: pl.DataFrame,
+    columns: Mapping[str, pl.Series],
+    tally: pl.DataFrame,
     lanes: Lanes,
     numeric: set[str],
     options: ReadOptions,
 ) -> list[str]:
     """The columns of the number lane that need all the rules for text."""
-    tally = gaps.group_by("column", "text").len()
     words = tally["text"].unique().cast(pl.String)
     words = words.filter(~matches(words, STATE) & ~words.is_in(options.missing))
     other_mark = parse_numbers(words, ".").fill_null(parse_numbers(words, ",")).is_not_null()
     amounts = set() if options.decimal else set(words.filter(other_mark))
-    # Identifiers and nanosecond clocks have more digits than a float holds.
-    doubtful = {name for name in lanes.numbers if 2**53 < abs(columns[name].first() or 0) < 2**63}
     text = pl.col("text").cast(pl.String)
     by_column = tally.filter(text.is_in(words.implode())).group_by("column").agg(text, "len")
-    for name, own, counts in by_column.iter_rows():
-        column = columns[name]
+    worded = {name: (own, counts) for name, own, counts in by_column.iter_rows()}
+
+    def is_doubtful(name: str, own: list[str], counts: list[int]) -> bool:
         if not amounts.isdisjoint(own):
-            doubtful.add(name)
-        elif name not in numeric and (column.dtype == pl.Int64 or column.count() < sum(counts)):
-            if not holds_numbers(column.drop_nulls().to_numpy(), own, np.array(counts)):
-                doubtful.add(name)
-    return [name for name in lanes.numbers if name in doubtful]
+            return True
+        column = columns[name]
+        if name in numeric or (column.dtype != pl.Int64 and column.count() >= sum(counts)):
+            return False
+        return not holds_numbers(column.drop_nulls().to_numpy(), own, np.array(counts))
+
+    return [name for name in lanes.numbers if name in worded and is_doubtful(name, *worded[name])]

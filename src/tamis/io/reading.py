@@ -9,7 +9,8 @@ import polars as pl
 from tamis.errors import listing
 from tamis.io.names import shown
 
-GAPS = pl.Schema({"column": pl.Categorical(), "row": pl.UInt32, "text": pl.Categorical()})
+GAPS = pl.Schema({"column": pl.Categorical(), "row": pl.UInt32(), "text": pl.Categorical()})
+TALLY = pl.Schema({"column": pl.Categorical(), "text": pl.Categorical(), "len": pl.Int64()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,7 @@ class Reading:
     Attributes:
         notes: Short sentences on what a user should know.
         gaps: The `column`, `row` and `text` of each cell that held something but became a gap.
+        unplaced: A `TALLY` of more such cells, where a file is too large to keep their rows.
         facts: How the file was read, such as its format and layout, each in a few words.
         units: The unit of each column, where the file has a row of them.
         resampled: Whether the frame is a grid, so that `gaps` counts readings and not its rows.
@@ -30,6 +32,12 @@ class Reading:
     facts: Mapping[str, str] = field(default_factory=dict)
     units: Mapping[str, str] = field(default_factory=dict)
     resampled: bool = False
+    unplaced: pl.DataFrame = field(default_factory=TALLY.to_frame)
+
+    @property
+    def tally(self) -> pl.DataFrame:
+        """All the cells that became gaps, counted by column and wording."""
+        return pl.concat([tallied(self.gaps), self.unplaced])
 
     def noting(self, *notes: str) -> "Reading":
         return replace(self, notes=tuple(dict.fromkeys(filter(None, (*self.notes, *notes)))))
@@ -43,6 +51,10 @@ class Reading:
         """With some columns replaced, and more gaps on record."""
         frame = self.frame.with_columns(changed) if (changed := list(columns)) else self.frame
         return replace(self, frame=frame, gaps=pl.concat([self.gaps, *gaps]))
+
+
+def tallied(gaps: pl.DataFrame) -> pl.DataFrame:
+    return gaps.group_by("column", "text").len().cast(TALLY)
 
 
 def new_gaps(before: pl.Series, after: pl.Series) -> pl.DataFrame:

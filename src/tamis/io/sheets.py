@@ -43,6 +43,10 @@ class Sheet:
         """The decimal mark that the first rows call for."""
         return commoner_mark(self.header.sample)
 
+    def opening(self) -> Rows:
+        """The first batch, which is already in memory."""
+        return next(iter(self.batches()))()
+
     def data(self, rows: Rows) -> tuple[Rows, list[str]]:
         """The rows of a batch that hold data, and notes on any others that were not empty."""
         header = self.header

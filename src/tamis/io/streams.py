@@ -41,7 +41,7 @@ class Lines(NamedTuple):
 
 
 def find_files(paths: Any) -> list[Path]:
-    """The files that one or several paths or patterns name, each once."""
+    """The files that paths, patterns or folders of Parquet name, each once."""
     lone = isinstance(paths, str | os.PathLike) or not hasattr(paths, "__iter__")
     found = [file for path in ([paths] if lone else paths) for file in _expand(path)]
     if not found:
@@ -56,6 +56,10 @@ def signature(path: Path) -> bytes:
             return file.read(8)
     except OSError as error:
         raise TamisError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def is_packed(path: Path) -> bool:
+    return signature(path).startswith(tuple(_UNPACKERS))
 
 
 def check_unpacked(path: Path, packed: int, unpacked: int) -> None:
@@ -110,13 +114,27 @@ def _expand(given: Any) -> list[Path]:
     if os.path.isfile(name):
         return [Path(name)]
     if os.path.isdir(name):
-        raise TamisError(f"{typed} is a folder. Name its files, as in '{Path(typed, '*.csv')}'.")
+        return _parquet_in(name)
     if os.path.exists(name):
         raise TamisError(f"{typed} is a pipe or a device. Save its content to a file first.")
     matched = [] if "\0" in name else glob.glob(name, recursive=True)
     if files := sorted(filter(os.path.isfile, matched), key=_counting_order):
         return [Path(file) for file in files]
     raise TamisError(f"There is no file {typed!r}.")
+
+
+def _parquet_in(folder: str) -> list[Path]:
+    """Writers put a dot or an underscore before what is unfinished or not data."""
+    found = glob.glob("**/*.parquet", root_dir=folder, recursive=True)
+    paths = [
+        Path(folder, name)
+        for name in sorted(found, key=_counting_order)
+        if not re.search(r"(?:^|[/\\])_", name)
+    ]
+    if files := [path for path in paths if path.is_file()]:
+        return files
+    example = Path(folder, "*.csv")
+    raise TamisError(f"{folder} is a folder without Parquet. Name its files, as in '{example}'.")
 
 
 def _counting_order(name: str) -> str:

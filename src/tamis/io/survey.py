@@ -45,7 +45,7 @@ class Health(NamedTuple):
 def survey(reading: Reading) -> list[Health]:
     """The health of every column, in the frame's order."""
     worded: dict[str, dict[str, int]] = defaultdict(dict)
-    for name, text, count in reading.gaps.group_by("column", "text").len().iter_rows():
+    for name, text, count in reading.tally.iter_rows():
         worded[shown(name)][text] = count
     stand_ins, healths = likely_stand_ins(reading.frame), []
     for column in reading.frame:

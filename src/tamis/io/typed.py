@@ -1,5 +1,7 @@
 """Frames that come with types: Parquet, Arrow and users' own. Their numbers are left alone."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -18,17 +20,24 @@ _READY = {pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8, pl.UInt
 
 def read_typed(path: Path, form: str) -> pl.DataFrame:
     """A file in one of `FORMATS`."""
-    try:
+    with explaining(path, form):
         if form == "Parquet":
             frame = pl.read_parquet(path.resolve(), glob=False, hive_partitioning=False)
         else:
             with path.open("rb") as file:
                 frame = pl.read_ipc(file) if form == "Arrow" else pl.read_ipc_stream(file)
+    check_width(frame.width, path)
+    return frame
+
+
+@contextmanager
+def explaining(path: Path, form: str) -> Iterator[None]:
+    """Turns a failure to decode a file into one line."""
+    try:
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise TamisError(f"{path} is a damaged or incomplete {form} file: {cause}") from None
-    check_width(frame.width, path)
-    return frame
 
 
 def settle_frame(frame: pl.DataFrame, options: ReadOptions) -> Reading:

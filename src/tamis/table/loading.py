@@ -1,11 +1,19 @@
 """From files or data in memory to a table."""
 
 import os
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tamis.options.reading import ReadOptions
-from tamis.table.convert import as_table
+from tamis.runtime.engine import engine
+from tamis.runtime.memory import spell_size
+from tamis.table.convert import as_table, computed
+from tamis.table.streamed import stream
 from tamis.table.table import Table
+
+if TYPE_CHECKING:
+    from tamis.io.groups import Columns
 
 
 class Loaded(NamedTuple):
@@ -24,10 +32,51 @@ def paths_in(data: Any) -> list[str]:
 
 def load(data: Any, options: ReadOptions) -> Loaded:
     """Read paths, or borrow a frame or array. Reading options apply to both."""
-    if not paths_in(data) and options == ReadOptions():
+    if paths_in(data):
+        return _from_files(data, options)
+    if options == ReadOptions():
         return Loaded(as_table(data))
-    from tamis.io.files import read_files, tidy
+    from tamis.io.files import tidy
     from tamis.table.frames import as_polars
 
-    reading = read_files(data, options) if paths_in(data) else tidy(as_polars(data), options)
-    return Loaded(as_table(reading.frame), tuple(reading.notes))
+    reading = tidy(as_polars(computed(data)), options)
+    return Loaded(as_table(reading.frame), reading.notes)
+
+
+def _from_files(paths: Any, options: ReadOptions) -> Loaded:
+    """In memory if the files fit, and else on Dask's workers or in a cache on disk."""
+    from tamis.io.files import read_files
+    from tamis.io.large import large_columns
+    from tamis.io.streams import find_files
+
+    files = find_files(paths)
+    if columns := large_columns(files, options):
+        return _from_columns(columns, options)
+    reading = read_files(files, options)
+    if not engine().fits(n_bytes := int(reading.frame.estimated_size())):
+        reading = reading.noting(
+            f"The table takes {spell_size(n_bytes)} and was read whole, because only a column "
+            "for each tag, in text, Parquet or Arrow files, can be streamed."
+        )
+    return Loaded(as_table(reading.frame), reading.notes)
+
+
+def _from_columns(columns: "Columns", options: ReadOptions) -> Loaded:
+    from tamis.io.groups import in_groups
+    from tamis.io.notes import as_notes
+    from tamis.runtime.cluster import submit
+    from tamis.table.shards import read_shard, shard_bytes, spread
+
+    client, n_bytes = engine().client if columns.portable else None, sum(columns.sizes)
+    size = engine().piece if client is None else shard_bytes(client, n_bytes)
+    groups = [partial(_as_group, read) for read in in_groups(columns, options, size)]
+    if client is None:
+        table, remarks = stream(groups, n_bytes)
+    else:
+        table, remarks = spread(client, [submit(client, partial(read_shard, g)) for g in groups])
+    return Loaded(table, as_notes(remarks))
+
+
+def _as_group(read: Callable[[], tuple[Any, Any]]) -> tuple[Table, Any]:
+    frame, remarks = read()
+    return as_table(frame), remarks
