@@ -150,3 +150,11 @@ def test_bad_options_are_explained(genes):
         DNetPRO(2, procedure="C").fit(genes.X, genes.y)
     with pytest.raises(TamisError, match="LinearRegression"):
         DNetPRO(2, estimator=LinearRegression()).fit(genes.X, genes.y)
+
+
+def test_a_category_of_one_label_is_a_flag(rng):
+    y = rng.integers(2, size=120)
+    frame = pl.DataFrame({"noise": rng.normal(size=120), "same": ["on"] * 120})
+    frame = frame.with_columns(alarm=pl.Series([[None, "on"][v] for v in y]))
+    with pytest.warns(UserWarning, match="2 usable"):
+        assert DNetPRO(3).fit(frame, y).selected_.tolist() == [2, 0]

@@ -134,7 +134,7 @@ def test_an_edge_counts_once_in_either_direction():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: fidelity_kernel(ZZMap(40), np.ones((9, 40))), r"40 qubits on 9 rows .* GiB"),
+        (lambda: fidelity_kernel(ZZMap(40), np.ones((9, 40))), r"40 qubits on 9 rows .* TB"),
         (lambda: fidelity_kernel(ZZMap(1100, 1, "linear"), np.ones(1100)), r"2\^\d+ bytes"),
         (lambda: fidelity_kernel(ZMap(1), np.ones((10**6, 1))), "1,000,000 × 1,000,000 rows"),
         (lambda: fidelity_kernel(ZMap(3), np.ones((2, 4))), "X has 4 columns, but .* takes 3"),

@@ -143,7 +143,7 @@ def test_a_pandas_target_is_matched_by_index():
 
 
 def test_training_that_cannot_fit_is_refused_with_its_whole_size():
-    with using(n_jobs=1), pytest.raises(TamisError, match=r"would need 7,104\.0 GiB"):
+    with using(n_jobs=1), pytest.raises(TamisError, match=r"would need 7\.6 TB"):
         align(ZZMap(30), np.eye(110, 30), np.arange(110) % 2)
 
 

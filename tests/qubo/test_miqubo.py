@@ -75,16 +75,27 @@ def test_titanic_on_the_eight_columns_of_highest_information(titanic):
 
 
 @pytest.mark.parametrize("k", range(1, 9))
-def test_titanic_through_ocean(k, titanic, ocean, chip):
+def test_titanic_through_ocean(k, titanic, ocean):
     value, columns = TITANIC[k - 1]
     exact = MIQUBO(k, sampler=ocean.ExactSolver(), **PUBLISHED).fit(*titanic)
     assert exact.sampling_.own_best.value == pytest.approx(value, abs=1e-6)
-    # Kerberos takes no seed and its tabu search runs by the clock, so it gets several reads.
-    options = {"qpu_sampler": chip(4), "num_reads": 6, "max_iter": 1, "tabu_timeout": 20}
+
+    class Flawless(ocean.ExactSolver):
+        def sample(self, bqm, **_):
+            return super().sample(bqm).truncate(1)
+
+    # Kerberos takes no seed and races by the clock, but always waits for its QPU's answer.
+    options = {"qpu_sampler": Flawless(), "max_iter": 1, "tabu_timeout": 1, "sa_sweeps": 10}
     kerberos = MIQUBO(k, sampler="kerberos", sampler_options=options, **PUBLISHED).fit(*titanic)
     assert names(exact) == names(kerberos) == columns
     assert kerberos.proven_
     assert kerberos.sampling_.own_best.value == pytest.approx(value, abs=1e-6)
+
+
+def test_kerberos_embeds_in_the_chip_that_it_is_given(titanic, chip):
+    options = {"qpu_sampler": chip(4), "max_iter": 1, "tabu_timeout": 1}
+    kerberos = MIQUBO(4, sampler="kerberos", sampler_options=options, **PUBLISHED).fit(*titanic)
+    assert len(kerberos.selected_) == 4
     assert any("14 chains" in note for note in kerberos.notes_)
 
 

@@ -101,6 +101,7 @@ def test_dask_frames_and_arrays(sample, client, assert_same_table, place):
         assert isinstance(table.source, StreamedSource) == (place == "cache")
         assert isinstance(table.source, ShardedSource) == (place == "cluster")
         assert_same_table(table, expected)
+        selector.set_output(transform="pandas" if eager is frame else "default")
         assert_same_table(as_table(fitted.transform(lazy)), as_table(selector.transform(eager)))
 
 

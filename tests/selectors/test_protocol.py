@@ -45,12 +45,15 @@ def test_a_grid_search_finds_the_right_k(selector, rng):
     assert search.best_estimator_[0].get_support(indices=True).tolist() == [2, 5]
 
 
-@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
-def test_transform_keeps_types_and_gaps(selector, rng, frame):
+@pytest.mark.parametrize("library", [pd, pl])
+def test_transform_keeps_types_and_gaps(selector, rng, library):
     y = rng.integers(2, size=120)
-    table = frame({"noise": rng.normal(size=120), "kind": [[None, "on"][v] for v in y]})
-    chosen = selector(k=1).fit(table, y).transform(table)
-    assert chosen.equals(table[["kind"]])
+    table = library.DataFrame({"noise": rng.normal(size=120), "kind": [[None, "on"][v] for v in y]})
+    fitted = selector(k=1).fit(table, y)
+    array = fitted.transform(table)
+    assert isinstance(array, np.ndarray)
+    np.testing.assert_array_equal(array == "on", y[:, None])
+    assert fitted.set_output(transform=library.__name__).transform(table).equals(table[["kind"]])
 
 
 def test_keep_exclude_and_only(selector, rng):
@@ -64,7 +67,8 @@ def test_automatic_k_finds_the_drivers_and_nothing_in_noise(selector, rng):
     X = rng.normal(size=(400, 20))
     y = X[:, 3] + X[:, 11] + rng.normal(size=400) / 3 > 0
     assert sorted(selector().fit(X, y).selected_) == [3, 11]
-    assert selector().fit(X, rng.permutation(y)).transform(X).shape == (400, 0)
+    frame = pl.DataFrame(X)
+    assert selector().fit(frame, rng.permutation(y)).transform(frame).shape == (400, 0)
 
 
 def test_a_joblib_context_sets_the_threads():

@@ -10,6 +10,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tamis.arrays import Bools, Ints
@@ -23,6 +24,7 @@ from tamis.table import Table, Task, as_table, as_target
 from tamis.table.convert import is_frame, is_lazy, is_sparse, take_columns
 from tamis.table.mapped import mapping_of
 from tamis.table.names import match_columns
+from tamis.table.target import length
 from tamis.verdict.procedure import Procedure
 from tamis.verdict.trials import Trials
 
@@ -129,14 +131,23 @@ class Selector(SelectorMixin, BaseEstimator):
         return [self._columns[[pick.column for pick in picks]] for picks in self._path]
 
     def transform(self, X: Any) -> Any:
-        """The chosen columns of X in their original order, with their types and gaps."""
+        """The chosen columns of X in their original order, with their gaps.
+
+        A frame gives an array, as with scikit-learn's selectors. Under `set_output` it gives a
+        frame, whose columns keep their types. Sparse matrices stay sparse, and Dask stays lazy.
+        """
         check_is_fitted(self)
         if not (is_frame(X) or is_lazy(X)):
             if mapping_of(X) is None:  # A large one would be read through.
                 as_table(X)  # for its errors
             X = X if is_sparse(X) else np.asarray(X)
         validate_data(self, X, reset=False, skip_check_array=True)
-        return take_columns(X, sorted(self.selected_.tolist()))
+        chosen = take_columns(X, sorted(self.selected_.tolist()))
+        if is_lazy(X) or not is_frame(X):
+            return chosen
+        if _get_output_config("transform", self)["dense"] != "default":
+            return chosen
+        return np.asarray(chosen) if len(self.selected_) else np.empty((length(X), 0))
 
     def _remember_columns(self, X: Any, n_columns: int) -> None:
         validate_data(self, X, skip_check_array=True)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -78,6 +78,7 @@ class Discriminant:
 
 
 def _group(members: Sequence[Ints], block: Block) -> Grouped:
+    block = _with_flags(block)
     stored = block.stored.tocsr() if block.sparse else block.stored
     classes = [stored[rows if block.rows is None else block.rows[rows]] for rows in members]
     sums = np.zeros((4, len(members), stored.shape[1]))
@@ -101,6 +102,15 @@ def _group(members: Sequence[Ints], block: Block) -> Grouped:
     scored = [code for code, rows in enumerate(members) if len(rows) > 1]
     classes = [classes[code] for code in scored]
     return Grouped(block.columns.start, classes, moments[scored], least, strength)
+
+
+def _with_flags(block: Block) -> Block:
+    """A category with one label is a flag, and its gaps are the other value."""
+    if not block.categorical.any():
+        return block
+    lines = block.lines()
+    flags = block.categorical & (np.fmin.reduce(lines, axis=1) == np.fmax.reduce(lines, axis=1))
+    return replace(block, stored=np.where(flags[:, None], np.isfinite(lines), lines).T, rows=None)
 
 
 def _strength(part: Grouped) -> Floats:

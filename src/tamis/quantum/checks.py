@@ -8,6 +8,7 @@ import numpy as np
 from tamis.arrays import Floats
 from tamis.errors import TamisError, counted
 from tamis.quantum.circuit import FeatureMap
+from tamis.runtime.memory import free_memory, spell_size
 from tamis.table import as_table
 
 SMALL = 2**28  # bytes: not worth asking the system about
@@ -54,15 +55,9 @@ def check_theta(feature_map: FeatureMap, theta: Any) -> Floats:
 
 
 def check_memory(n_bytes: int, job: str, remedy: str = "Use fewer rows.") -> None:
-    if n_bytes <= SMALL:
-        return
-    import psutil
-
-    if n_bytes > (free := psutil.virtual_memory().available):
+    if n_bytes > SMALL and n_bytes > (free := free_memory()):
         # The size of a thousand-qubit state does not fit in a float.
-        size = (
-            f"{n_bytes / 2**30:,.1f} GiB" if n_bytes < 2**60 else f"2^{n_bytes.bit_length()} bytes"
-        )
+        size = spell_size(n_bytes) if n_bytes < 2**60 else f"2^{n_bytes.bit_length()} bytes"
         raise TamisError(
-            f"{job} would need {size} of memory, and {free / 2**30:,.1f} GiB is free. {remedy}"
+            f"{job} would need {size} of memory, and {spell_size(free)} is free. {remedy}"
         )
