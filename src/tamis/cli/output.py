@@ -29,6 +29,11 @@ def tell(message: str) -> None:
     console(stderr=True).print(plain(message, "dim"), soft_wrap=True)
 
 
+def restore_terminal() -> None:
+    """For an exit that skips the progress bars' own tidying up."""
+    console(stderr=True).show_cursor()
+
+
 def show(result: "Result", as_json: bool = False) -> None:
     from tamis.report import terminal
 

@@ -61,11 +61,9 @@ def upload(client: Any, value: Any) -> Any:
 
 def results(futures: Sequence[Any]) -> list[Any]:
     """Wait for futures, unless the work is abandoned meanwhile."""
-    stop = engine().stop
     for future in futures:
         while not future.done():
-            if stop is not None and stop.is_set():
-                raise CancelledError
+            engine().check()
             with suppress(TimeoutError):
                 future.exception(GLANCE)
     return futures[0].client.gather(list(futures)) if futures else []

@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ from tamis.runtime.memory import free_memory, parse_size
 Progress = Callable[[str, int, int], None]
 
 SMALL = 2**26  # Bytes that any machine can spare, so that small work need not ask.
+LIBRARIES = 350_000_000  # bytes that Python, Numba and Polars take before there is any data
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,12 @@ class Engine:
     cache: str | os.PathLike[str] | None = None
     client: Any = None
     progress: Progress | None = None
-    stop: threading.Event | None = None
+    stops: tuple[threading.Event, ...] = ()
+
+    def check(self) -> None:
+        """End the work here if it, or any work that it is a part of, has been abandoned."""
+        if any(stop.is_set() for stop in self.stops):
+            raise CancelledError
 
     @property
     def threads(self) -> int:
@@ -44,8 +51,10 @@ class Engine:
 
     @property
     def budget(self) -> int:
-        """The bytes that the work may take: by default, two thirds of what is free."""
-        return self.memory or max(free_memory() * 2 // 3, SMALL)
+        """The bytes that data may take: by default, two thirds of what is free."""
+        if self.memory is None:
+            return max(free_memory() * 2 // 3, SMALL)
+        return max(self.memory - LIBRARIES, self.memory // 2)
 
     @property
     def piece(self) -> int:
@@ -100,7 +109,8 @@ def using(
     size = None if memory is None else parse_size(memory)
     with nullcontext() if client is None and scheduler is None else _on(client, scheduler) as held:
         settings: dict[str, Any] = {"n_jobs": n_jobs, "memory": size, "cache": cache}
-        settings |= {"client": held, "progress": progress, "stop": stop}
+        stops = None if stop is None else (*engine().stops, stop)
+        settings |= {"client": held, "progress": progress, "stops": stops}
         changes = {name: value for name, value in settings.items() if value is not None}
         token = _current.set(replace(engine(), **changes))
         try:

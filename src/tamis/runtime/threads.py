@@ -35,12 +35,11 @@ def parallel(work: Callable[[T], R], items: Iterable[T], label: str = "") -> lis
     n_workers = min(threads, len(todo))
     results: list[Any] = [None] * len(todo)
     tickets, finished = itertools.count(), itertools.count(1)
-    stop = outer.stop or threading.Event()
 
     def drain() -> None:
+        own = engine()
         while (index := next(tickets)) < len(todo):
-            if stop.is_set():
-                raise CancelledError
+            own.check()
             results[index] = work(todo[index])
             if label and outer.progress:
                 outer.progress(label, next(finished), len(todo))
@@ -49,23 +48,24 @@ def parallel(work: Callable[[T], R], items: Iterable[T], label: str = "") -> lis
         drain()
         return results
 
-    failures: list[BaseException] = []
+    stop, failures = threading.Event(), list[BaseException]()
 
-    def share() -> None:
+    def share(caught: type[BaseException]) -> None:
         try:
             drain()
-        except BaseException as error:
+        except caught as error:
             failures.append(error)
             stop.set()
 
     with using(n_jobs=threads // n_workers, stop=stop):
-        helpers = [_pool().submit(copy_context().run, share) for _ in range(n_workers - 1)]
         try:
-            share()
+            pool, others = _pool(), range(n_workers - 1)
+            helpers = [pool.submit(copy_context().run, share, BaseException) for _ in others]
+            share(Exception)
             for helper in helpers:
                 if not helper.cancel():
                     helper.result()
-        except BaseException:
+        except BaseException:  # Ctrl-C does not wait for the helpers to finish their items.
             stop.set()
             raise
     if failures:

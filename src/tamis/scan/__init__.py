@@ -2,7 +2,7 @@
 
 from tamis.runtime.engine import engine, using
 from tamis.runtime.threads import parallel
-from tamis.scan.blocks import block_width, prepare, scan, together
+from tamis.scan.blocks import block_width, prepare, scan, shelf_for, together
 from tamis.scan.prepared import Prepared, join
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "parallel",
     "prepare",
     "scan",
+    "shelf_for",
     "together",
     "using",
 ]

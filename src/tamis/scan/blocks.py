@@ -43,20 +43,36 @@ def scan(table: Table, work: Callable[[Block], R], width: int | None = None) -> 
 def prepare(table: Table, work: Callable[[Block], P], width: int | None = None) -> Prepared[P]:
     """Turn each block into a working form, such as bins, that later passes use instead."""
     width = _affordable(table, width)
-    spans, source = _spans(table, width), table.source
+    spans = _spans(table, width)
     if client := _client(table):
         return RemotePrepared(on_workers(client, table, work, spans), width)
-    if engine().fits(8 * table.n_rows * table.n_columns) and not _is_streamed(table):
-        return Prepared(_each(table, work, spans), width)
-    shelf = Shelf[P]((source if isinstance(source, StreamedSource) else engine()).budget // 4)
-    shelf.items = _each(table, lambda block: shelf.stow(work(block)), spans)
-    return Prepared(shelf, width)
+    parts = shelf_for(table)
+
+    def stow(block: Block) -> None:
+        parts[block.columns.start // width] = work(block)
+
+    _each(table, stow, spans)
+    return Prepared(parts, width)
 
 
-def together(table: Table, jobs: Sequence[Callable[[], R]], label: str = "") -> list[R]:
-    """Run jobs that each scan views of `table`, such as one method on several folds."""
+def shelf_for(table: Table) -> Shelf[Any]:
+    """A place for what is made from a table. If that is large, the overflow goes to disk."""
+    if isinstance(table.source, StreamedSource):
+        return Shelf(table.source.budget // 4)
+    small = engine().fits(8 * table.n_rows * table.n_columns)
+    return Shelf(None if small else engine().budget // 4)
+
+
+def together(
+    table: Table, jobs: Sequence[Callable[[], R]], label: str = "", n_rows: int | None = None
+) -> list[R]:
+    """Run jobs that each scan views of `table`, such as one method on several folds.
+
+    On a streamed table they share their passes, as many at a time as the memory allows. That is
+    more if each is known to work on `n_rows` rows at most.
+    """
     if _is_streamed(table):
-        return in_convoy(table, jobs, label)
+        return in_convoy(table, jobs, label, n_rows or table.n_rows)
     return parallel(lambda job: job(), jobs, label)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -11,13 +11,22 @@ from tamis.runtime.threads import parallel
 
 P = TypeVar("P")
 R = TypeVar("R")
+P_co = TypeVar("P_co", covariant=True)
+
+
+class Parts(Protocol[P_co]):
+    """A list, a shelf, or bundles on a cluster."""
+
+    def __len__(self) -> int: ...
+
+    def __getitem__(self, index: int, /) -> P_co: ...
 
 
 @dataclass(frozen=True)
 class Prepared(Generic[P]):
     """The working form of each block of a table. Part i starts at column `i * width`."""
 
-    parts: Sequence[P]
+    parts: Parts[P]
     width: int
 
     def scan(self, work: Callable[[P], R]) -> R:

@@ -1,9 +1,9 @@
-"""Working forms are kept in memory while there is room for them, and then on disk."""
+"""What is made from a large table is kept in memory while there is room, and then on disk."""
 
 import threading
 import weakref
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Hashable
+from typing import Any, Generic, TypeVar
 
 from tamis.runtime.scratch import Scratch, Stowed, packed
 
@@ -13,30 +13,38 @@ _shelves: "weakref.WeakSet[Shelf[Any]]" = weakref.WeakSet()
 _lock = threading.Lock()
 
 
-class Shelf(Sequence[P]):
-    """The parts of one working form. All shelves that are alive share `room` bytes of memory."""
+class Shelf(Generic[P]):
+    """Things by key, as in a dict. All shelves that are alive share `room` bytes of memory.
 
-    def __init__(self, room: int) -> None:
-        self.items: list[P | Stowed[P]] = []
-        self._room, self._held = room, 0
+    Without `room`, all stays in memory.
+    """
+
+    def __init__(self, room: int | None) -> None:
+        self._items: dict[Hashable, P | Stowed[P]] = {}
+        self._room, self.held = room, 0
         self._scratch: Scratch | None = None
         with _lock:
             _shelves.add(self)
 
-    def stow(self, part: P) -> P | Stowed[P]:
-        """What stands for a part among `items`."""
-        buffers = packed(part)
-        size = sum(map(len, buffers))
-        with _lock:
-            if size + sum(shelf._held for shelf in _shelves) <= self._room:
-                self._held += size
-                return part
-            self._scratch = self._scratch or Scratch()
-        return self._scratch.put(buffers)
+    def __setitem__(self, key: Hashable, thing: P) -> None:
+        self._items[key] = thing if self._room is None else self._stow(thing, self._room)
+
+    def __getitem__(self, key: Hashable) -> P:
+        item = self._items[key]
+        return item.fetch() if isinstance(item, Stowed) else item
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._items
 
     def __len__(self) -> int:
-        return len(self.items)
+        return len(self._items)
 
-    def __getitem__(self, index: Any) -> Any:
-        item = self.items[index]
-        return item.fetch() if isinstance(item, Stowed) else item
+    def _stow(self, thing: P, room: int) -> P | Stowed[P]:
+        buffers = packed(thing)
+        size = sum(map(len, buffers))
+        with _lock:
+            if size + sum(shelf.held for shelf in _shelves) <= room:
+                self.held += size
+                return thing
+            self._scratch = self._scratch or Scratch()
+        return self._scratch.put(buffers)

@@ -17,7 +17,7 @@ from tamis.table.streamed import StreamedSource
 R = TypeVar("R")
 
 CELL_BYTES = 32  # what a value takes, in all its forms, while a block is worked on
-ROW_BYTES = 2048  # what a job takes for each row: some hundreds of whole columns
+ROW_BYTES = 1024  # what a job takes for each row: a hundred or so whole columns
 MOST_ABREAST = 16
 DISK_SPEED = 10**9  # bytes a second
 
@@ -47,11 +47,11 @@ def sweep(table: Table, work: Callable[[Block], R], spans: Sequence[slice]) -> l
     return request.results.result()
 
 
-def in_convoy(table: Table, jobs: Sequence[Callable[[], R]], label: str) -> list[R]:
+def in_convoy(table: Table, jobs: Sequence[Callable[[], R]], label: str, n_rows: int) -> list[R]:
     """Run as many jobs side by side as the memory allows, and let them share their passes."""
     source = table.source
     assert isinstance(source, StreamedSource)
-    room = source.budget // (2 * ROW_BYTES * table.n_rows)
+    room = source.budget // (2 * ROW_BYTES * n_rows)
     abreast = max(min(room, len(jobs), 1 if engine().n_jobs == 1 else MOST_ABREAST), 1)
     convoy = _Convoy(source, abreast, len(jobs), engine().threads)
     with using(n_jobs=abreast):

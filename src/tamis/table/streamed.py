@@ -27,7 +27,8 @@ class StreamedSource:
 
     Attributes:
         n_bytes: Its size on disk.
-        budget: The memory that it was found too large for.
+        budget: The memory for its blocks, its working forms and the jobs that read it.
+        limit: The memory that it was found too large for, as the user would put it.
     """
 
     row_major = False
@@ -35,6 +36,7 @@ class StreamedSource:
     def __init__(self, source: Source, n_bytes: int) -> None:
         self._source, self.shape = source, source.shape
         self.n_bytes, self.budget = n_bytes, engine().budget
+        self.limit = engine().memory or self.budget
         self._columns_read, self._lock = 0, threading.Lock()
 
     @property
@@ -54,7 +56,7 @@ def streaming_notes(table: Table) -> list[str]:
         return []
     note = (
         f"The table takes {spell_size(source.n_bytes)}, so it was streamed from disk within "
-        f"{spell_size(source.budget)}, in {source.passes:.0f} passes."
+        f"{spell_size(source.limit)}, in {source.passes:.0f} passes."
     )
     local = (
         "Dask workers can only share out the columns of a large table in Parquet or Arrow files."
