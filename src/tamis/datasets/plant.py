@@ -65,6 +65,7 @@ def make_plant(
     drift: float = 0.15,
     sensor_noise: float = 0.05,
     gaps: float = 0.001,
+    sampled_every: int = 1,
     random_state: int = 0,
 ) -> Plant:
     """Simulate a plant, a row a minute, with an analyser that a few of its tags drive.
@@ -85,6 +86,8 @@ def make_plant(
         drift: The spread of its random walk, which no tag records.
         sensor_noise: The typical spread of a sensor's noise, beside 1 for its signal.
         gaps: The share of tag values that are missing, in short stretches.
+        sampled_every: The rows from one reading of the target to the next, as from a laboratory.
+            It is missing in between.
         random_state: The seed.
 
     Example:
@@ -99,6 +102,8 @@ def make_plant(
             f"Cannot simulate {n_rows} rows of {n_tags} tags with {n_drivers} drivers. "
             "Give at least 2 rows, and 5 tags for each driver."
         )
+    if sampled_every < 1:
+        raise TamisError(f"sampled_every is {sampled_every}. Give a number of rows from 1 up.")
     n_units = -(-n_tags // UNIT_SIZE)
     rng, *streams = np.random.default_rng(random_state).spawn(n_units + 1)
     length = n_rows + SETTLING + max_delay
@@ -120,6 +125,7 @@ def make_plant(
     spread = signal.std() or 1.0
     walk = np.cumsum(rng.standard_normal(n_rows))
     target = signal / spread + drift * walk / walk.std() + noise * rng.standard_normal(n_rows)
+    target[np.arange(n_rows) % sampled_every > 0] = np.nan
     times = np.datetime64("2024-01-01", "us") + np.arange(n_rows) * np.timedelta64(1, "m")
     tags = {name: line for unit in units for name, line in sorted(unit.tags.items())}
     twins = {name: twin for unit in units for name, twin in unit.twins.items()}
@@ -157,7 +163,8 @@ class _Unit:
         self.shared = np.vstack([felt, day, local]).astype(np.float32)
 
     def fill(self, n_tags: int, n_causes: int) -> "_Unit":
-        rng, processes = self.rng, []
+        rng = self.rng
+        processes: list[Floats] = []
         for loop in range(101, 101 + n_tags):
             follows = loop > 102 and rng.random() < 0.25 and len(self.causes) >= n_causes
             process = self._process(processes[rng.integers(len(processes))] if follows else None)

@@ -90,7 +90,8 @@ def _by_usefulness(sample: Sample, inputs: list[Input]) -> list[Pick]:
         total = max(gram.diagonal()[n:].sum(), 1e-300)
         return float((products * solve(gram[np.ix_(places, places)], products)).sum() / total)
 
-    keep, order, picks, so_far = sample.problem.keep, [], [], 0.0
+    order: list[int] = []
+    keep, picks, so_far = sample.problem.keep, [], 0.0
     waiting = sorted(set(columns.tolist()), key=sample.record.precedence.__getitem__)
     while waiting:
         options = keep[len(order) : len(order) + 1] or waiting

@@ -70,7 +70,8 @@ def evidence(
         order = peaks.best(sample.record, owners, len(owners))
         asked = np.isin(owners[order], list(columns))
         order = np.r_[order[asked], order[~asked]]
-        done, batch = 0, np.zeros(1)
+        batch: Floats = np.zeros(1)
+        done = 0
         while done < len(order) and (done <= asked.sum() or batch.max() ** 2 >= sample.needed(0)):
             signals = [Signal(int(owners[i]), int(forms[i])) for i in order[done : done + BATCH]]
             inputs, batch = _examine(sample, fit, signals)

@@ -11,10 +11,10 @@ from tamis.errors import TamisError, listing, unknown
 from tamis.options.timing import TimeOptions
 
 # ISA-5.1, loosely: site, unit, letters (the first is the quantity), loop number, vendor's ending.
-ISA = re.compile(
-    r"(?P<site>(?:.*[.:/\\])??)(?:(?P<unit>\d{1,4})[-_]?)?"
-    r"(?P<quantity>P?D(?=[A-Z])|[A-Z])[A-Z]{0,4}[-_]?(?P<number>\d{2,6})[A-Z]?(?:[._:/-].*)?"
-)
+_SITE = r"(?P<site>(?:.*?[._:/\\])??)"
+_LOOP = r"(?P<quantity>P?D(?=[A-Z])|[A-Z])[A-Z]{0,4}[-_]?(?P<number>\d{2,6})[A-Z]?(?:[._:/-].*)?"
+WITH_UNIT = re.compile(rf"{_SITE}(?P<unit>\d{{1,4}})[-_]?{_LOOP}")
+WITHOUT_UNIT = re.compile(rf"{_SITE}(?P<unit>){_LOOP}")
 
 
 class Tag(NamedTuple):
@@ -36,7 +36,8 @@ def parse_tag(name: str, pattern: re.Pattern[str] | None = None) -> Tag:
     if pattern is not None:
         found = match.groupdict() if (match := pattern.search(name)) else {}
         return Tag(found.get("unit"), found.get("loop"))
-    if not (match := ISA.fullmatch(name)):
+    # Without a unit number only capitals count, or x1234 would be a tag.
+    if not (match := WITH_UNIT.fullmatch(name.upper()) or WITHOUT_UNIT.fullmatch(name)):
         return Tag()
     site, unit, quantity, number = match.groups("")
     if not unit and len(number) < 3:  # a serial number, as in XMEAS_18

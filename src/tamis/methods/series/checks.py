@@ -57,7 +57,7 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
     inflation = _inflation(white**2, left**2) * _inflation(*np.abs(spectra[::2]) ** 2)
     surprise = min(
         -math.log(share),
-        -math.log(max(left @ left / max(target @ target, 1e-300), EXACT)) / inflation,
+        -math.log(max(float(left @ left) / max(float(target @ target), 1e-300), EXACT)) / inflation,
         _without(_event(white**2), white, target),
         _without(_cycle(np.abs(spectra[0]) ** 2), *spectra[:2]),
     )
@@ -99,7 +99,7 @@ def _without(stretch: slice | None, line: Array, target: Array) -> float:
         return math.inf
     # Differences, because a large event leaves a faint, smooth echo in every other value.
     a, b = (np.diff(np.delete(values, stretch)) for values in (line, target))
-    r2 = np.vdot(a, b).real ** 2 / max(np.vdot(a, a).real * np.vdot(b, b).real, 1e-300)
+    r2 = np.vdot(a, b).real ** 2 / (np.vdot(a, a).real * np.vdot(b, b).real + 1e-300)
     return -math.log(max(1 - r2, EXACT))
 
 

@@ -85,7 +85,8 @@ def joint_fit(residual: Floats, line: Floats, slope: float) -> tuple[float, Floa
     Returns:
         The share of the white noise that remains, against the best filter without the line.
         It lies midway between those with that filter kept and refitted, because a refit flatters
-        two drifts that happen to run side by side. Then the line and the residual, both under the new filter.
+        two drifts that happen to run side by side. Then the line and the residual, both under
+        the new filter.
     """
     spans = memory(len(line))
     history = histories(np.array([residual, line]), spans)

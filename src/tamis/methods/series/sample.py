@@ -52,7 +52,7 @@ class Sample:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.record = problem, problem.record
-        self.timeline = problem.timeline or Timeline(np.arange(self.record.n_rows), None)
+        self.timeline = problem.timeline or Timeline(np.arange(float(self.record.n_rows)), None)
         self.max_lag = self.timeline.max_lag
         slots = self.timeline.slots[problem.rows]
         self.spacing = max(float(np.median(np.diff(slots))), 1) if len(slots) > 1 else 1.0

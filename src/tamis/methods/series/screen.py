@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Array, Floats, Ints
 from tamis.kernels.series import best_lags
 from tamis.methods.series.fit import Fit
 from tamis.methods.series.sample import CHUNK, Lines, Sample, chunks
@@ -38,7 +38,7 @@ class Peaks(NamedTuple):
         return places[np.lexsort((table.precedence[columns[places]], -rounded))[:count]]
 
     def spans(self, place: int, plain: bool = False) -> list[tuple[int, int]]:
-        """The lag and window of a signal's two highest peaks, or with `plain` of its single step."""
+        """The lag and window of a signal's two highest peaks, or with `plain` of its best step."""
         order = [0] if plain else np.argsort(-self.z[place], kind="stable")[:2]
         return [(int(self.lags[place, j]), int(self.windows[j])) for j in order]
 
@@ -49,7 +49,7 @@ def screen(sample: Sample, lines: Lines, fit: Fit) -> Peaks:
     stride = max(lines.width // 2, 1)
     n_lags = sample.max_lag // stride + 1
     windows = ladder(n_lags)
-    v = whitener.adjoint(white / max(np.sqrt(white @ white), 1e-300))
+    v = whitener.adjoint(white / (np.linalg.norm(white) + 1e-300))
     shifted = _shifted(
         np.bincount(sample.slots, v.repeat(sample.pace)), lines.width, stride, n_lags
     )
@@ -72,7 +72,7 @@ def ladder(longest: int) -> Ints:
     return np.unique(np.r_[2 ** np.arange(int(longest).bit_length()), longest])
 
 
-def _shifted(v: Floats, width: int, stride: int, n_lags: int) -> Floats:
+def _shifted(v: Array, width: int, stride: int, n_lags: int) -> Floats:
     """A view of blocks × lags: the sum of v over each block, moved later by each lag."""
     reach = (n_lags - 1) * stride
     sums = np.convolve(np.r_[v, np.zeros(reach + width)], np.ones(width), "valid")

@@ -46,7 +46,7 @@ class Search:
         self._refusals = 0
 
     def run(self, recruit: bool = True) -> list[Input]:
-        """Go on until a round changes no tag and gains little. Without `recruit`, try no new tag."""
+        """Go on until a round changes no tag and gains little. Only `recruit` tries new tags."""
         sample, listed, screened = self._sample, None, 0.0
         for _ in range(MOST_ROUNDS):
             before, self._refusals = self._fit, 0

@@ -37,7 +37,8 @@ class Stepwise:
     def __init__(
         self, sample: Sample, fit: Fit, edges: Mapping[Signal, Collection[int]], prices: Prices
     ) -> None:
-        pieces, self.inputs, spans = [], [], []
+        pieces: list[Input] = []
+        self.inputs, spans = [], []
         for signal in sorted(edges, key=lambda s: (sample.record.precedence[s.column], -s.form)):
             cuts = sorted(edges[signal])
             for (i, start), (j, stop) in combinations(enumerate(cuts, len(pieces)), 2):
@@ -71,7 +72,7 @@ class Stepwise:
             leaving, entering = move
             others = [place for place in self._chosen if place != leaving]
             if entering is None or self._columns[entering] in self._columns[self._chosen]:
-                self._chosen = others + [entering] * (entering is not None)
+                self._chosen = others if entering is None else [*others, entering]
                 continue
             cross = self._half[others] @ self._sums[[*others, entering]].T
             weights = solve(cross[:, :-1], np.c_[cross[:, -1], self._products[others]]).T
