@@ -53,20 +53,27 @@ def test_window_sums(rng, pace):
 
 
 def test_whitening_is_a_filter_with_an_adjoint(rng):
-    whitener = Whitener(np.array([1, 2, 4]), np.array([0.5, 0.1, 0.05]))
+    whitener = Whitener(np.array([1, 2, 4]), np.array([0.5, 0.1, 0.05]), np.arange(4))
     lines = rng.standard_normal((2, 2500)).cumsum(axis=1) + 100
     filtered = lfilter([1, -0.65, -0.15, -0.05, -0.05], 1, lines - lines[:, :1])
     whites = whitener(lines.copy())
     np.testing.assert_allclose(whites, np.c_[np.zeros((2, 4)), detrend(filtered[:, 4:])], atol=1e-8)
-    np.testing.assert_allclose(
-        np.r_[1, -whitener.weights] @ histories(lines[:1], whitener.spans), whites[0], atol=1e-8
-    )
+    history = histories(lines[:1], whitener.spans, whitener.blanks)
+    np.testing.assert_allclose(np.r_[1, -whitener.weights] @ history, whites[0], atol=1e-8)
     assert whitener.adjoint(whites[0]) @ lines[1] == pytest.approx(whites[0] @ whites[1])
+
+
+def test_straighten(rng):
+    lines, blanks = rng.standard_normal((2, 30)).cumsum(axis=1), np.array([0, 1, 17])
+    rest, expected = np.setdiff1d(range(30), blanks), np.zeros((2, 30))
+    expected[:, rest] = [y - np.polyval(np.polyfit(rest, y, 1), rest) for y in lines[:, rest]]
+    series.straighten(lines, blanks)
+    np.testing.assert_allclose(lines, expected, atol=1e-10)
 
 
 def test_a_fitted_whitener_leaves_no_memory(rng):
     line = rng.standard_normal(5000).cumsum() + 5 * rng.standard_normal(5000)
-    white = Whitener.fit(line)(line[None].copy())[0]
+    white = Whitener.fit(line, np.arange(4))(line[None].copy())[0]
     assert max(abs(np.corrcoef(white[lag:], white[:-lag])[0, 1]) for lag in range(1, 20)) < 0.05
 
 

@@ -130,8 +130,8 @@ def window_sums(line: Floats, lags: Ints, windows: Ints, slots: Ints, out: Float
 def whiten(lines: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
     """From each value, take `weights[k]` times the sum of the `spans[k]` values before it.
 
-    If `anchored`, a line is taken to have stood at its first value before it began, and the
-    result loses its mean and trend. Otherwise it is taken to have been 0. Spans ascend.
+    If `anchored`, a line is taken to have stood at its first value before it began, and otherwise
+    at 0. Spans ascend.
     """
     n, reach = lines.shape[1], spans[-1] if len(spans) else 0
     sums = np.zeros(reach + n + 1)
@@ -152,13 +152,11 @@ def whiten(lines: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
                 earlier, weight = sums[reach - spans[k] + start :], weights[k]
                 for t in range(len(part)):
                     part[t] += weight * earlier[t]
-        if anchored:
-            _straighten(line)
 
 
 @summing_kernel
 def past_sums(line: Floats, spans: Ints, out: Floats) -> None:
-    """Set `out[0]` to the line and `out[k + 1]` to the sums that `whiten` weighs, less trends."""
+    """Set `out[0]` to the line and `out[k + 1]` to the sums that `whiten` weighs."""
     n, reach = len(line), spans[-1] if len(spans) else 0
     sums, total = np.zeros(reach + n + 1), 0.0
     running = sums[reach:]
@@ -170,22 +168,28 @@ def past_sums(line: Floats, spans: Ints, out: Floats) -> None:
         earlier, row = sums[reach - spans[k] :], out[k + 1]
         for t in range(n):
             row[t] = running[t] - earlier[t]
-    for k in range(len(out)):
-        _straighten(out[k])
 
 
 @summing_kernel
-def _straighten(line: Floats) -> None:
-    """Blank the first few values, which have no past, and take mean and trend from the rest."""
-    blank = min(len(line) // 32, 4)
-    for t in range(blank):
-        line[t] = 0
-    rest = line[blank:]
-    n, middle = float(len(rest)), (len(rest) - 1) / 2
-    total, moment = 0.0, 0.0
-    for t in range(len(rest)):
-        total += rest[t]
-        moment += rest[t] * (t - middle)
-    mean, slope = total / n, 12 * moment / (n**3 - n) if n > 2 else 0.0
-    for t in range(len(rest)):
-        rest[t] -= mean + slope * (t - middle)
+def straighten(lines: Floats, blanks: Ints) -> None:
+    """Set each line to 0 at the distinct `blanks`, and take mean and trend from the rest."""
+    n = lines.shape[1]
+    count, middle = n - len(blanks), n * (n - 1) / 2
+    for t in blanks:
+        middle -= t
+    middle /= count
+    spread = (float(n) ** 3 - n) / 12 + n * (middle - (n - 1) / 2) ** 2
+    for t in blanks:
+        spread -= (t - middle) ** 2
+    for i in range(len(lines)):
+        line, total, moment = lines[i], 0.0, 0.0
+        for t in blanks:
+            line[t] = 0
+        for t in range(n):
+            total += line[t]
+            moment += line[t] * (t - middle)
+        mean, slope = total / count, moment / spread if count > 2 else 0.0
+        for t in range(n):
+            line[t] -= mean + slope * (t - middle)
+        for t in blanks:
+            line[t] = 0

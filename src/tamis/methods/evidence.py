@@ -136,7 +136,7 @@ def _examine(sample: Sample, fit: Fit, signals: Sequence[Signal]) -> tuple[list[
         needed = sample.needed(signal.column)
         if needed / 2 <= z2 < 2 * needed:  # a close call, so the slower test decides
             line = levels[j] - shadows[j] @ fit.levels[:-1]
-            z2 = support(fit.unexplained, line, slopes[j], len(given))
+            z2 = support(fit.unexplained, line, slopes[j], len(given), sample.blanks)
         elif z2 > 0:
             z2 = discounted(max(1 - shares[j], EXACT), whites[j], residual, len(given))
         inputs.append(tried[j])

@@ -40,16 +40,21 @@ class Timeline:
     _lock: Any = field(default_factory=threading.Lock, init=False, repr=False)
 
     @cached_property
+    def elapsed(self) -> Floats:
+        """The whole steps from the first row to each. Without a regular step, each row is one."""
+        if self.step is None:
+            return np.arange(float(len(self.times)))
+        steps = np.diff(self.times, prepend=self.times[:1]) / self.step
+        # Time runs backwards only where clocks were put back, and the next row is a step on.
+        return np.cumsum(np.where(steps < 0, 1, np.round(steps)))
+
+    @cached_property
     def slots(self) -> Ints:
         """Each row's place on a grid of steps. Rows of equal time share one; holes have none.
 
         A hole is shortened to just beyond the reach of any term, so the grid stays small.
         """
-        if self.step is None:
-            return np.arange(len(self.times))
-        steps = np.diff(self.times, prepend=self.times[:1]) / self.step
-        # Time runs backwards only where clocks were put back, and the next row is a step on.
-        steps = np.where(steps < 0, 1, np.minimum(np.round(steps), self.max_lag + 2))
+        steps = np.minimum(np.diff(self.elapsed, prepend=0), self.max_lag + 2)
         return np.cumsum(steps).astype(np.int64)
 
     @cached_property

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from tamis.arrays import Array, Floats
+from tamis.arrays import Array, Floats, Ints
 from tamis.methods.copies import SIMILAR
 from tamis.methods.series.noise import EXACT, joint_fit, memory
 
@@ -30,13 +30,13 @@ def freedom(n_readings: int, n_inputs: int) -> float:
     return max(n_readings - n_inputs - len(memory(n_readings)) - 3.5, 0)
 
 
-def support(residual: Floats, line: Floats, slope: float, n_inputs: int) -> float:
+def support(residual: Floats, line: Floats, slope: float, n_inputs: int, blanks: Ints) -> float:
     """The evidence that a line explains a residual, as z².
 
     It is the likelihood ratio, with the noise's memory fitted afresh on either side, so drift
     earns nothing. It is then discounted as far as it rests on one event or on one cycle.
     """
-    share, white, target = joint_fit(residual, line, slope)
+    share, white, target = joint_fit(residual, line, slope, blanks)
     if share >= 1 or not white.any():
         return 0.0
     return discounted(share, white, target, n_inputs)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from tamis.arrays import Floats
+from tamis.arrays import Floats, Ints
 from tamis.methods.series.noise import EXACT, Whitener
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.signals import Input
@@ -34,15 +34,17 @@ class Fit:
         cls, sample: Sample, target: Floats, inputs: Sequence[Input], start: Whitener | None = None
     ) -> "Fit":
         """Fit slopes and whitener in turn, from the filter `start` or else the target's own."""
-        return cls.of_lines(inputs, np.vstack([sample.values(inputs), target]), start)
+        return cls.of_lines(
+            inputs, np.vstack([sample.values(inputs), target]), sample.blanks, start
+        )
 
     @classmethod
     def of_lines(
-        cls, inputs: Sequence[Input], levels: Floats, start: Whitener | None = None
+        cls, inputs: Sequence[Input], levels: Floats, blanks: Ints, start: Whitener | None = None
     ) -> "Fit":
-        fit = cls._under(inputs, levels, start or Whitener.fit(levels[-1]))
+        fit = cls._under(inputs, levels, start or Whitener.fit(levels[-1], blanks))
         for _ in range(1 if start else 2 * (len(levels) > 1)):
-            fit = cls._under(inputs, levels, Whitener.fit(fit.unexplained))
+            fit = cls._under(inputs, levels, Whitener.fit(fit.unexplained, blanks))
         return fit
 
     @classmethod
@@ -70,6 +72,9 @@ class Fit:
     @property
     def columns(self) -> set[int]:
         return {one.signal.column for one in self.inputs}
+
+    def inputs_without(self, column: int) -> list[Input]:
+        return [one for one in self.inputs if one.signal.column != column]
 
     def own_weights(self, column: int) -> Floats:
         """Weights on the lines that give the part of a column's effect which no other has."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.kernels.series import past_sums, whiten
+from tamis.kernels.series import past_sums, straighten, whiten
 
 LONGEST_MEMORY = 1024  # readings
 EXACT = 1e-11  # A sum of squares this small, beside the one it began as, is rounding error.
@@ -18,21 +18,26 @@ class Whitener:
     Spans double, so a dozen weights follow anything from white noise to a noisy random walk.
     Once the residual r is filtered to white noise e, every reading is worth one row, and the
     usual tests hold however slowly a candidate moves.
+
+    Attributes:
+        blanks: The readings that have no past, which count for nothing. See `without_past`.
     """
 
     spans: Ints
     weights: Floats
+    blanks: Ints
 
     @classmethod
-    def fit(cls, residual: Floats) -> "Whitener":
+    def fit(cls, residual: Floats, blanks: Ints) -> "Whitener":
         """The filter that leaves least of the residual."""
         spans = memory(len(residual))
-        history = histories(residual[None], spans)
-        return cls(spans, _predictor(history @ history.T))
+        history = histories(residual[None], spans, blanks)
+        return cls(spans, _predictor(history @ history.T), blanks)
 
     def __call__(self, lines: Floats) -> Floats:
-        """Filter and centre C-contiguous float64 lines, in place."""
+        """Filter C-contiguous float64 lines and remove their mean and trend, in place."""
         whiten(lines, self.spans, self.weights, True)
+        straighten(lines, self.blanks)
         return lines
 
     def adjoint(self, white: Floats) -> Floats:
@@ -59,28 +64,37 @@ def memory(n_readings: int) -> Ints:
     return 2 ** np.arange(int(longest).bit_length())
 
 
+def without_past(n_readings: int, breaks: Ints) -> Ints:
+    """The first few readings, and the first after each break, over which anything may jump."""
+    return np.union1d(np.arange(min(n_readings // 32, 4)), breaks)
+
+
 def has_memory(line: Floats) -> bool:
     """Whether a line's past clearly helps to predict it."""
-    whitener = Whitener.fit(line)
+    whitener = Whitener.fit(line, without_past(len(line), np.arange(0)))
     left = whitener(line[None].copy()).var()
     return bool(left < line.var() * np.exp(-(2 * len(whitener.spans) + 10) / len(line)))
 
 
-def histories(lines: Floats, spans: Ints) -> Floats:
-    """Each line, followed by its sums over each span of the past."""
+def histories(lines: Floats, spans: Ints, blanks: Ints) -> Floats:
+    """Each line, followed by its sums over each span of the past, less their trends."""
     out = np.empty((len(lines), len(spans) + 1, lines.shape[1]))
     for line, block in zip(lines, out, strict=True):
         past_sums(line, spans, block)
+        straighten(block, blanks)
     return out.reshape(-1, lines.shape[1])
 
 
-def joint_fit(residual: Floats, line: Floats, slope: float) -> tuple[float, Floats, Floats]:
+def joint_fit(
+    residual: Floats, line: Floats, slope: float, blanks: Ints
+) -> tuple[float, Floats, Floats]:
     """Explain a residual by a line, fitting the slope and the filter together.
 
     Args:
         residual: What is left of the target without the line.
         line: The candidate.
         slope: Where to start.
+        blanks: The readings to leave out.
 
     Returns:
         The share of the white noise that remains, against the best filter without the line.
@@ -89,7 +103,7 @@ def joint_fit(residual: Floats, line: Floats, slope: float) -> tuple[float, Floa
         the new filter.
     """
     spans = memory(len(line))
-    history = histories(np.array([residual, line]), spans)
+    history = histories(np.array([residual, line]), spans, blanks)
     size = len(spans) + 1
     (rr, rx), (xr, xx) = (history @ history.T).reshape(2, size, 2, size).swapaxes(1, 2)
     taps = np.r_[1, -_predictor(rr)]

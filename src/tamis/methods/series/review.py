@@ -5,7 +5,8 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.methods.series.checks import changes_alike, repeats
+from tamis.methods.copies import SIMILAR
+from tamis.methods.series.checks import changes_alike, correlations, repeats
 from tamis.methods.series.fit import Fit, solve
 from tamis.methods.series.noise import EXACT
 from tamis.methods.series.sample import Sample
@@ -61,7 +62,8 @@ def proxy(slow: Sample, output: int, fast: Fit) -> int | None:
     columns = sorted(fast.columns, key=slow.record.precedence.__getitem__)
     owned = np.array([[one.signal.column == c for one in fast.inputs] for c in columns])
     lines = slow.values(fast.inputs)
-    fit = Fit.of_lines([], np.vstack([(owned * fast.slopes) @ lines, slow.outputs[output]]))
+    levels = np.vstack([(owned * fast.slopes) @ lines, slow.outputs[output]])
+    fit = Fit.of_lines([], levels, slow.blanks)
     errors = np.sqrt(_inverse_diagonal(fit.gram[:-1, :-1]) * fit.left / len(slow))
     effects = fit.levels[:-1] - fit.levels[:-1].mean(axis=1, keepdims=True)
     gram = effects @ effects.T
@@ -70,7 +72,9 @@ def proxy(slow: Sample, output: int, fast: Fit) -> int | None:
     lines = lines[owned.argmax(axis=1)]
     for place in np.argsort(shares, kind="stable"):
         last = np.roll(np.arange(len(columns)), -place - 1)
-        tiny = shares[place] < TINY
+        # Of two similar tags whose difference matters, neither has much effect of its own.
+        opposed = correlations((effects * fit.slopes[:, None])[last[::-1]]).min() <= -SIMILAR
+        tiny = shares[place] < TINY and not opposed
         if columns[place] in slow.problem.keep:
             continue
         if slow.problem.distinct and repeats(effects[last], fit.slopes[last]):

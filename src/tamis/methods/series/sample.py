@@ -13,6 +13,7 @@ from tamis.kernels.series import LEVEL, RATE, octave_powers, window_sums
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
 from tamis.methods.series.checks import FALSE_ALARM, threshold
+from tamis.methods.series.noise import without_past
 from tamis.methods.series.signals import (
     Input,
     Overview,
@@ -45,6 +46,7 @@ class Sample:
         pace: How many neighbouring readings are summed into one. All else counts these sums.
         rows: The row of the record where each begins.
         outputs: Outputs × readings: the target, or an indicator for each class.
+        blanks: The readings whose noise cannot be told from that of earlier ones.
         spacing: The usual number of steps between readings.
         levels: How many indicators each column has.
         overview: The column of every signal (−1 if it is no candidate), its form, and its lines.
@@ -56,10 +58,13 @@ class Sample:
         self.max_lag = self.timeline.max_lag
         slots = self.timeline.slots[problem.rows]
         self.spacing = max(float(np.median(np.diff(slots))), 1) if len(slots) > 1 else 1.0
-        self._breaks = np.flatnonzero(np.diff(slots) > 4 * self.spacing) + 1
+        self._longest_step = 4 * self.spacing
+        steps = np.diff(self.timeline.elapsed[problem.rows])
+        self._breaks = np.flatnonzero(steps > self._longest_step) + 1
         used = self._with_history(slots)
         self._stretches = slots[np.r_[0, self._breaks]], slots[np.r_[self._breaks - 1, -1]] + 1
         self.rows, self.slots = problem.rows[used], slots[used]
+        self._elapsed = self.timeline.elapsed[self.rows]
         outputs = problem.target.outputs[used].T
         outputs = outputs - outputs[:, :1]
         outputs /= np.maximum(np.abs(outputs).max(axis=1, keepdims=True), 1e-300)
@@ -137,8 +142,14 @@ class Sample:
     def _pool(self, factor: int) -> None:
         spare = len(self) % factor
         self.slots, self.rows = self.slots[spare * self.pace :], self.rows[spare::factor]
+        self._elapsed = self._elapsed[spare * self.pace :]
         self.outputs = self.outputs[:, spare:].reshape(len(self.outputs), -1, factor).sum(axis=2)
         self.pace, self.spacing = self.pace * factor, self.spacing * factor
+        after = np.flatnonzero(np.diff(self._elapsed) > self._longest_step) + 1
+        # A sum of readings that straddles a break passes its jump on to the next one.
+        after = np.union1d(after // self.pace, -(-after // self.pace))
+        after = after[after < len(self)] if len(after) <= len(self) // 4 else after[:0]
+        self.blanks = without_past(len(self), after)
 
     def _overview(self) -> tuple[Ints, Ints, Lines]:
         record, whole = self.record, self.timeline.table

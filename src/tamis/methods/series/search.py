@@ -110,7 +110,7 @@ class Search:
         # Slow drivers mask each other. One that explains much comes in on trial.
         if n_tags and (residual - slope * line).var() < 0.9 * residual.var():
             needed *= TRIAL if len(sample) >= FEWEST_FOR_TRIAL else 1
-        if support(residual, line, slope, len(others)) < needed:
+        if support(residual, line, slope, len(others), sample.blanks) < needed:
             self._refusals += 1
             return False
         return not (
@@ -118,16 +118,27 @@ class Search:
         )
 
     def _drop_weakest(self) -> bool:
-        """Drop the tag that falls furthest short now that all are in, if any does."""
-        fit, margins = self._fit, {}
-        for column in sorted(fit.columns - self._settled):
-            line = fit.own_weights(column) @ fit.levels
-            evidence = support(fit.unexplained + line, line, 1.0, len(fit.inputs) - 1)
-            window = min(one.window for one in fit.inputs if one.signal.column == column)
-            margins[column] = evidence - self._sample.needed(column, window, len(fit.columns) - 1)
-        if min(margins.values(), default=0) >= 0:
-            return False
-        weakest = min(margins, key=margins.__getitem__)
-        self._prices.first[weakest] = np.inf
-        self._refit([one for one in fit.inputs if one.signal.column != weakest])
-        return True
+        """Drop the tag that falls furthest short now that all are in, if any does.
+
+        Coincidences can vouch for each other, by fitting a drift between them. So the weakest are
+        also taken out one after another, and together must have the evidence for all of them.
+        """
+        fit, surplus = self._fit, 0.0
+        margins = {column: self._margin(fit, column) for column in fit.columns - self._settled}
+        for column in sorted(margins, key=margins.__getitem__):
+            surplus += margins[column] if fit is self._fit else self._margin(fit, column)
+            if surplus < 0:
+                self._prices.first[column] = np.inf
+                self._refit(self._fit.inputs_without(column))
+                return True
+            if surplus > 2 * self._sample.needed(column):
+                break
+            fit = Fit.of(self._sample, self._target, fit.inputs_without(column), fit.whitener)
+        return False
+
+    def _margin(self, fit: Fit, column: int) -> float:
+        """The z² that a tag has to spare, beside the others."""
+        sample, line = self._sample, fit.own_weights(column) @ fit.levels
+        evidence = support(fit.unexplained + line, line, 1.0, len(fit.inputs) - 1, sample.blanks)
+        window = min(one.window for one in fit.inputs if one.signal.column == column)
+        return evidence - sample.needed(column, window, len(fit.columns) - 1)
