@@ -45,6 +45,10 @@ TICKETS = [str(24160 + i) for i in range(20)] + [f"PC {17600 + i}" for i in rang
         (["1,200", "1,200,000"], [1200, 1_200_000]),
         (["12.5 kg", "7 kg", "n/a"], [12.5, 7, None]),
         (["9007199254740993", "9007199254740995"], [9007199254740993, 9007199254740995]),
+        (["5,126E+01", "1,000e-3"], [51.26, 0.001]),
+        (["1.5D+03", "'2.5", '="3"'], [1500, 2.5, 3]),
+        (["1.5 m3/h", "2 m3/h"], [1.5, 2]),
+        (["99:00:00", "100:00:00,5"], [356_400, 360_000.5]),
         (["1.5", "inf"], [1.5, float("inf")]),
         (["08:30", "8:30:15 PM"], [30_600, 73_815]),
     ],
@@ -63,6 +67,7 @@ def test_numbers(column, cells, expected):
         (BOATS, None),
         (TICKETS, None),
         (["0", "1", "2", "3+", "3+"], None),
+        (["0", "1", "2", "3 or more"] * 3, None),
         (["1A", "2A", "3A"], None),
         (["AA", "Aa", "aa"], None),
         (["1.2.3", "1.2.4", "10.0.0.1"], None),
@@ -116,6 +121,7 @@ def test_the_decimal_option_settles_it(column, refusal):
         "13.2.2024 20:05:00",
         "2/13/2024 8:05 PM",
         "2/13/24 8:05:00 pm",
+        "2/13/2024, 8:05:00\u202fPM",
         "13-FEB-24 20:05:00",
         "13-FEB-24 08.05.00.000000 PM",
         "13FEB2024:20:05:00",
@@ -194,6 +200,7 @@ def test_stand_ins_are_pointed_out_and_then_removed(load):
     reading = load(content, missing=[-9999, 1e30])
     assert reading.frame.null_count().row(0) == (1, 0, 1, 0)
     assert "'-9999' (1)" in reading.notes[0]
+    assert load(content, missing="-9999,1e30").frame.equals(reading.frame)
 
 
 def test_a_frame_in_memory_is_left_as_it_is():
@@ -216,3 +223,55 @@ def test_settle_text_on_its_own():
     )
     assert settle_text(pl.Series([None, None], dtype=pl.String)).null_count() == 2
     assert settle_text(pl.Series([], dtype=pl.String)).is_empty()
+
+
+def test_a_day_may_end_at_24_00(column):
+    assert column(["28/02/2023 23:00", "28/02/2023 24:00"])[1] == datetime(2023, 3, 1)
+
+
+def test_months_with_a_short_year_first_are_not_taken_for_days(column):
+    with pytest.raises(TamisError, match="--date-order"):
+        column([f"{year}-{month:02}-01" for year in (22, 23) for month in range(1, 13)])
+
+
+TIMES = [datetime(2024, 2, day, 20) for day in range(1, 9)]
+
+
+def stamped(spelling):
+    return "time;x\n" + "".join(f"{time:{spelling}};1\n" for time in TIMES)
+
+
+@pytest.mark.parametrize(
+    "spelling", ["%Y%m%dT%H%M%S", "%a %b %d %H:%M:%S %Y", "%d. %m. %Y %H:%M", "%Y-%m-%d_%H-%M"]
+)
+def test_times_in_other_spellings_stop_and_then_take_a_format(load, refusal, spelling):
+    assert "--date-format" in refusal(stamped(spelling))
+    assert load(stamped(spelling), date_format=spelling).frame["time"].to_list() == TIMES
+    assert load(stamped(spelling), categorical="time").frame["time"].dtype == pl.Categorical
+    assert "'2024' does not fit" in refusal(stamped(spelling) + "2024;1\n", date_format=spelling)
+
+
+def test_times_written_as_numbers_are_pointed_out(load):
+    content = stamped(spelling := "%Y%m%d%H%M%S")
+    assert f"--date-format {spelling}" in load(content).notes[0]
+    assert load(content, date_format=spelling).frame["time"].to_list() == TIMES
+    assert "day numbers" in load("Date,x\n45330.5,1\n45331.5,2\n").notes[0]
+
+
+@pytest.mark.parametrize("form", ["chr1:1234{}", "2024-0012{}", "ENSG0001{}.5", "10.0.0.{}"])
+def test_identifiers_are_neither_times_nor_amounts(load, form):
+    assert load("id,x\n" + "".join(f"{form.format(i)},1\n" for i in range(30))).notes == ()
+
+
+def test_numbers_that_became_categories_are_pointed_out(load):
+    amounts = "x,y\n" + "".join(f"USD {i}.5,1\n" for i in range(9))
+    assert "'USD 0.5' are not plain numbers" in load(amounts).notes[0]
+    assert "--numeric" in load("x,y\n" + "".join(f"{boat},1\n" for boat in BOATS)).notes[0]
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m", "%b-%y"])
+def test_months_are_pointed_out(load, spelling):
+    months = [datetime(2024, month, 1) for month in range(1, 13)]
+    content = "issued,x\n" + "".join(f"{month:{spelling}},1\n" for month in months)
+    assert "--date-format" in load(content).notes[0]
+    assert load(content, date_format=spelling).frame["issued"].to_list() == months

@@ -169,3 +169,39 @@ def test_the_separator_is_found_in_random_tables(load, rng):
         text = text.replace(".", ",") if separator != "," and rng.random() < 0.5 else text
         frame = load(rng.choice(["", "Export of unit 12\n\n"]) + text, layout="wide").frame
         assert (frame.columns, frame.height) == (names, len(rows) - 1), text
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'"TOA5","station","CR1000","1","Std","CPU:x","9","T1"\n{HEAD}\nTS,V,n,,\n{BODY}',
+        f"{HEAD}\nUnit,kg,n,,\nLow,0,0,,\nHigh,2000,50000,,\n{BODY}",
+        f"{HEAD}\n----,----,-----,----,--\n{BODY}",
+        "# made by A, B\n" + SAME["spaces"],
+        "# a,b,c,d,e\n" + CLEAN,
+        CLEAN.replace("2024-02-14", f"\ufeff{HEAD}\n2024-02-14"),
+        CLEAN + "Mean,429.98,8805.5,,\nStd Dev,1,2,,\n",
+    ],
+    ids=["logger", "limits", "rule", "comment", "comment as wide", "joined", "statistics"],
+)
+def test_lines_that_are_neither_names_nor_data(load, content):
+    assert_frame_equal(load(content).frame, EXPECTED)
+
+
+@pytest.mark.parametrize(("separator", "cell"), [(",", "a|b|c|d"), (",", "a;b;c"), ("\t", "a,b,c")])
+def test_lists_in_cells_do_not_pass_for_fields(load, separator, cell):
+    lines = [("id", "tags", "y"), *((str(i), cell, f"{i}.5") for i in range(40))]
+    frame = load("".join(separator.join(line) + "\n" for line in lines)).frame
+    assert frame.row(0, named=True) == {"id": 0, "tags": cell, "y": 0.5}
+
+
+@pytest.mark.parametrize(
+    ("content", "note"),
+    [
+        ("a~b\n1~2\n", "give --separator"),
+        ('a,b,c\n1,x,2\n2,",3\n3,",4\n4,y,5\n', "span several lines"),
+        ("a,b\nr1,1,2\nr2,3,4\n", "one name short"),
+    ],
+)
+def test_a_reading_that_may_surprise_is_noted(load, content, note):
+    assert note in load(content).notes[0]

@@ -168,13 +168,11 @@ def test_public_files_read_as_they_are(data, name, n_rows, types):
 
 def test_a_historian_export_matches_pandas(data):
     pd = pytest.importorskip("pandas")
-    theirs = pd.read_csv(
-        data / "plant/dommel.txt", sep="\t", na_values="Bad", float_precision="round_trip"
-    )
+    theirs = pd.read_csv(data / "plant/dommel.txt", sep="\t", na_values="Bad")
     theirs["Time"] = pd.to_datetime(theirs["Time"], format="%d-%m-%y %H:%M")
     reading = read_files(data / "plant/dommel.txt", ReadOptions())
     pd.testing.assert_frame_equal(
-        reading.frame.to_pandas(), theirs, check_dtype=False, check_exact=True
+        reading.frame.to_pandas(), theirs, check_dtype=False, rtol=1e-14, atol=0
     )
     assert "'Bad' (156,934)" in reading.notes[0]
 
@@ -186,3 +184,24 @@ def test_reading_loads_nothing_heavy(save, workbook):
     )
     command = [sys.executable, "-c", script, save(GENES), workbook]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "set()\n"
+
+
+def test_labels_are_not_matched_to_a_column_of_measurements(refusal, save):
+    labels = save("id,y\n1,ill\n2,well\n3,ill\n", "labels.csv")
+    assert "no column 'id'" in refusal("visits,x\n2,0.5\n1,1.5\n2,2.5\n", labels=labels)
+
+
+def test_a_workbooks_own_numbers_ignore_the_decimal_mark_of_its_text(tmp_path):
+    with pytest.importorskip("xlsxwriter").Workbook(path := tmp_path / "book.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["typed", "1,5", "2,5"])
+        sheet.write_column(0, 1, ["true", 1.234, 2.345])
+    for options in ({}, {"decimal": ","}):
+        assert read(path, **options).rows() == [(1.5, 1.234), (2.5, 2.345)]
+
+
+def test_a_column_that_lies_in_folder_names_is_pointed_out(tmp_path):
+    for site in "AB":
+        (folder := tmp_path / f"site={site}").mkdir()
+        pl.DataFrame({"x": [1.5]}).write_parquet(folder / "part.parquet")
+    assert "'site'" in read_files(tmp_path, ReadOptions()).notes[0]

@@ -42,13 +42,19 @@ def test_json(export, capsys):
 def test_users_text_stays_text(export, capsys):
     assert run(["inspect", export, "--all"]) == 0
     shown = "".join(capsys.readouterr())
-    for expected in ("5 min, 1 hole", "Bad (2)", "--missing=-9999", r"[red]x\x1b[2J", "12 (2)"):
+    for expected in (
+        "5 min, 1 hole",
+        "Bad (2)",
+        "--missing=-9999",
+        r"[red]x\x1b[2J",
+        "unit 12 (2)",
+    ):
         assert expected in shown
     assert not {"\x1b", "\x07"} & set(shown)
 
 
 def test_reading_options_and_errors(export, capsys):
-    assert run(["inspect", export, "--missing=-9999", "--json"]) == 0
+    assert run(["inspect", export, "--missing", "-9999", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["columns"][3]["causes"] == {"-9999": 1}
     assert run(["inspect", export, "--time", "Tim"]) == 2
     assert "Did you mean 'Time'" in capsys.readouterr().err

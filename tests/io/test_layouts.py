@@ -174,3 +174,23 @@ def test_durations():
     for text in ("5", "1M", "-1h", "soon", "9" * 30 + "d"):
         with pytest.raises(TamisError, match="--every must be a duration"):
             parse_duration(text, "--every")
+
+
+def test_swapped_days_and_months_are_not_sorted_onto_a_grid(load):
+    days = [START + timedelta(days=i) for i in range(45)]
+    lines = [
+        f"{day:%Y-%d-%m},{i}\n" if day.day <= 12 else f"{day:%F},{i}\n"
+        for i, day in enumerate(days)
+    ]
+    reading = load("t,x\n" + "".join(lines), every="1d")
+    assert reading.frame["x"].to_list() == list(range(45))
+    assert "swapped" in reading.notes[0]
+
+
+def test_readings_that_only_another_column_tells_apart_are_not_merged(load, refusal):
+    lines = [f"a,{site},{t},{site}.5\n" for t in minutes(9) for site in (1, 2)]
+    content = f"tag,site,time,value\nb,1,{START},1\n" + "".join(lines)
+    assert "share their tag and time" in refusal(content)
+    assert any("Left out 'site'" in note for note in load(content, every="1min").notes)
+    overlapping = content.replace(",2.5", ",1.5")
+    assert load(overlapping).frame["a"].to_list() == [1.5] * 9

@@ -25,6 +25,12 @@ ROWS = "a,b,c\n" + "1,2,3\n" * 400
         ("a,b,c\n1,2,3\n4,5,6,7\n", "Line 3 of"),
         ("a,b\n1,5,2,5\n3,5,4,5\n", "Line 2 of"),
         ("a,b,c\n1,2\n3,4\n", "Line 2 of"),
+        ("time,a\n2024-02-13,1,2\n2024-02-14,3,4\n", "Line 2 of"),
+        ("a,b\n1,2\n3,4\nb,a\n5,6\n", "Line 4 of"),
+        ('{"a": 1.5, "b": 2}\n{"a": 2.5, "b": 3}\n', "is JSON"),
+        ("n,a,b\n" + "x,1.5,2\n" * 10 + ",15,20\n", "holds the totals"),
+        ("a\tb\n1.200\t1\n950\t2\n", "--decimal"),
+        ("id,tags\n" + "".join(f"{i},a;b;c;d\n" for i in range(40)), "--separator"),
         ("a b\n1,5 2,5\n3,5 4,5\n", "--separator"),
         ('a,b\n"x\ny",1\n2\n3,4\n', "Line 4 of"),
         (ROWS + "4,5", "cut short"),
@@ -72,7 +78,14 @@ def test_paths(tmp_path):
 
 @pytest.mark.parametrize(
     "options",
-    [{"separator": ";;"}, {"decimal": ";"}, {"date_order": "dym"}, {"header": -1}, {"layout": "x"}],
+    [
+        {"separator": ";;"},
+        {"decimal": ";"},
+        {"date_order": "dym"},
+        {"header": -1},
+        {"layout": "x"},
+        {"missing": "-999,9"},
+    ],
 )
 def test_bad_options_name_themselves(options):
     with pytest.raises(TamisError, match=f"--{next(iter(options)).replace('_', '-')}"):

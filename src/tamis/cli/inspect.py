@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
 
 _DEFAULTS = ReadOptions()
-_MOST_SHOWN = 15
+_MOST_SHOWN = 10
 
 
 def inspect(
@@ -50,6 +50,7 @@ def inspect(
     else:
         for part in _layout(found, every_column):
             console().print(part)
+        console().print()
     for note in found["notes"]:
         tell(note)
 
@@ -58,17 +59,20 @@ def _layout(found: dict[str, Any], every_column: bool) -> Iterator["RenderableTy
     columns, n_rows = found["columns"], found["rows"]
     most = None if every_column else _MOST_SHOWN
     yield _table((), _summary(found), None)
-    gappy = sorted((c for c in columns if c["gaps"]), key=lambda c: -c["gaps"])
+    gappy = sorted((c for c in columns if 0 < c["gaps"] < n_rows), key=lambda c: -c["gaps"])
     flat = sorted((c for c in columns if c["flat"]), key=lambda c: -c["flat"]["rows"])
     sections: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Column", "Type", "Unit"): [
             (c["name"], c["type"], c["unit"] or "") for c in columns if every_column
         ],
+        ("No values in", "Causes"): [
+            (c["name"], _causes(c["causes"])) for c in columns if c["gaps"] == n_rows
+        ],
         ("Gaps in", "Rows", "Share", "Causes"): [
-            (c["name"], f"{c['gaps']:,}", f"{c['gaps'] / n_rows:.1%}", _tally(c["causes"], 3))
+            (c["name"], f"{c['gaps']:,}", _share(c["gaps"] / n_rows), _causes(c["causes"]))
             for c in gappy
         ],
-        ("Flat in", "Rows", "At", "From"): [
+        ("Flat in", "Rows", "Value", "From"): [
             (c["name"], f"{run['rows']:,}", f"{run['value']:g}", _start(run))
             for c in flat
             for run in [c["flat"]]
@@ -96,8 +100,8 @@ def _summary(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
         yield "Time", f"{time['column']}, from {time['first']} to {time['last']}"
         faults = [(time["holes"], "hole"), (time["repeats"], "repeated time")]
         yield "Step", ", ".join([time["step_text"], *(counted(n, noun) for n, noun in faults if n)])
-    if found["units"]:
-        yield "Plant units", _tally({unit: len(tags) for unit, tags in found["units"].items()})
+    if units := {f"unit {unit}": len(tags) for unit, tags in found["units"].items()}:
+        yield "Tags", _tally(units, 6)
     if measures := Counter(column["unit"] for column in columns if column["unit"]):
         yield "Measured in", _tally(measures)
 
@@ -106,6 +110,19 @@ def _tally(counts: dict[str, int], most: int = 12) -> str:
     ranked = Counter(counts).most_common()
     words = [f"{name} ({count:,})" for name, count in ranked[:most]]
     return ", ".join(words + ([f"{len(ranked) - most:,} more"] if ranked[most:] else []))
+
+
+def _causes(counts: dict[str, int]) -> str:
+    """A lone cause needs no count. On a grid, a gap may have none but the lack of a reading."""
+    words = {
+        {"(empty)": "empty cells", "(infinite)": "infinities"}.get(text, text): n
+        for text, n in counts.items()
+    }
+    return _tally(words, 3) if len(words) > 1 else next(iter(words), "no recent reading")
+
+
+def _share(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.001 else "<0.1%"
 
 
 def _start(run: dict[str, Any]) -> str:

@@ -95,20 +95,20 @@ def is_filled(cells: pl.Series) -> Bools:
     return cells.str.contains(r"\S").fill_null(False).to_numpy()
 
 
-def find_separator(text: bytes) -> str:
-    """The separator of a text, as CleverCSV finds it in a sketch of the first lines."""
+def find_separator(text: bytes, path: Path) -> str:
+    """The separator that CleverCSV finds in a small sample. It takes seconds on long lines."""
     import clevercsv
 
-    head = re.sub(_QUOTED, "a", text[: 2**18].decode(errors="ignore"))
-    lines = [line.strip(" ")[:2000] for line in head.split("\n", 200)[:200] if line.strip()]
-    lines = [_sketch(line) for line in lines[:4] + lines[4:][-12:]]
-    # Timestamps and labels hold spaces, which separate only where nothing else can.
-    marked = sum(bool(re.search("[,;\t|]", line)) for line in lines) > len(lines) / 2
-    if marked:
-        lines = [re.sub("[a0-9.]+( [a0-9.]+)+", "a", line) for line in lines]
-    sample = "".join(f"{line}\n" for line in lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=",;\t|" if marked else " ")
-    return dialect.delimiter if dialect and dialect.delimiter else ","
+    head = re.sub(f"{_QUOTED}|\0", "a", text[: 2**18].decode(errors="ignore"))
+    lines = [line.strip(" ")[:300] for line in head.split("\n", 200)[:200] if line.strip()]
+    lines = [line for line in lines[:24] + lines[24:][-12:] if line[0] != "#" or line == lines[-1]]
+    dialect = clevercsv.Detector().detect("\n".join([*lines, ""]), delimiters=",;\t|")
+    if dialect is None:
+        raise TamisError(
+            f"The fields of {path} can be told apart in several ways. Give --separator."
+        )
+    # Spaces are no candidate, as times and labels hold them. So may some lines of a lone column.
+    return dialect.delimiter or (" " if all(" " in line for line in lines[-12:]) else ",")
 
 
 def split(lines: Lines, separator: str, path: Path) -> Rows:
@@ -144,13 +144,6 @@ def split(lines: Lines, separator: str, path: Path) -> Rows:
         numbers += breaks.to_numpy()[starts - 1]
         cells = cells.str.replace_all(end, "\n", literal=True)
     return Rows(cells, starts, ends - starts, numbers, lines.progress)
-
-
-def _sketch(line: str) -> str:
-    """The first cells of a line, with each word as `a`. CleverCSV is slow on whole lines."""
-    line = re.sub(" *([,;\t|]) *", r"\1", re.sub(" +", " ", line))
-    line = "".join(re.split("([,;\t|])", line)[:59])
-    return re.sub("[^,;\t| ]+", lambda cell: "1" if re.match(r"-?\d", cell[0]) else "a", line)
 
 
 def _stray_quote(text: bytes, first: int, separator: str, path: Path) -> TamisError:

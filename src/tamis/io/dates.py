@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import polars as pl
@@ -17,9 +17,9 @@ DATE = (
     rf"(?P<date>{_SMALL}[-/.]{_SMALL}[-/.]{_YEAR}|{_YEAR}[-/.]{_SMALL}[-/.]{_SMALL}"
     rf"|(?:{_SMALL}|{_YEAR})[-/. ]*{_MONTH}[-/., ]*{_YEAR}|{_MONTH}[-/. ]+{_SMALL}[-/., ]+{_YEAR})"
     r"(?:(?P<joint>[T_:]|,? +)(?P<clock>\d\d?[:.]\d\d(?:[:.]\d\d)?)(?P<fraction>[.,]\d+)?"
-    r"(?P<half> ?[ap]m)?(?: ?(?P<offset>Z|[-+]\d\d(?::?\d\d)?)|(?P<zone> [a-z]{3,4}))?)?"
+    r"(?P<half>\s?[ap]m)?(?: ?(?P<offset>Z|[-+]\d\d(?::?\d\d)?)|(?P<zone> [a-z]{3,4}))?)?"
 )
-CLOCK = r"(?i)(\d\d?)(?::([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?|\.([0-5]\d)\.([0-5]\d)) ?([ap]m)?"
+CLOCK = r"(?i)(\d{1,4})(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?|\.([0-5]\d)\.([0-5]\d))\s?([ap]m)?"
 
 _MOST_SPELLINGS = 12
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -30,12 +30,15 @@ Readings: TypeAlias = dict[str, pl.Series | str]
 
 def read_dates(text: pl.Series, order: str | None) -> Readings:
     """Some rows of a column, read in the given order or in each that their spelling allows."""
+    if (late := text.str.contains(" 24:00", literal=True)).any():  # as meters end a day
+        early = read_dates(text.str.replace(" 24:00", " 00:00", literal=True), order)
+        day = (late.cast(pl.Int64) * 86_400 * 10**6).cast(pl.Duration("us"))
+        return {key: part if isinstance(part, str) else part + day for key, part in early.items()}
 
     @functools.cache
     def parse(spelling: str) -> pl.Series:
         dotted = text.str.replace(r"(:\d\d),(\d)", "$1.$2") if "%.f" in spelling else text
-        times = dotted.str.to_datetime(spelling, time_unit="us", strict=False)
-        times = times.dt.replace_time_zone(None)
+        times = parse_spelled(dotted, spelling)
         return times.set(times.dt.year() < 1000, None)  # %Y also takes a year of two digits.
 
     def read(order: str) -> pl.Series | str:
@@ -66,9 +69,8 @@ def choose_dates(name: str, batches: Sequence[Readings]) -> pl.Series:
             misfits[order] = misfit
             continue
         times = pl.concat([part for part in parts if isinstance(part, pl.Series)])
-        # Read year first, 01-02-24 to 28-02-24 would be one day in each of 28 years.
-        yearly = order == "ymd" and len(batches[0]) > 1 and _has_more_years_than_days(times)
-        if not yearly and not any(times.equals(other) for other in fits.values()):
+        unlikely = order == "ymd" and len(batches[0]) > 1 and _is_unlikely(times, fits.values())
+        if not unlikely and not any(times.equals(other) for other in fits.values()):
             fits[order] = times
     if len(fits) == 1:
         return next(iter(fits.values())).rechunk().alias(name)
@@ -77,8 +79,8 @@ def choose_dates(name: str, batches: Sequence[Readings]) -> pl.Series:
         row = (first != second).arg_true()[0]
         choices = [f"{order} ({times[row]:%d %B %Y})" for order, times in fits.items()]
         raise TamisError(
-            f"The dates in column {name!r} can be read in several ways, as in row {row + 1:,}. "
-            f"Give --date-order {' or '.join(choices)}."
+            f"The dates in column {name!r} can be read in several ways. "
+            f"Give --date-order {' or '.join(choices)}, or --categorical if they are not dates."
         )
     if len(set(misfits.values())) == 1 and len(batches[0]) > 1:
         cause = f"{next(iter(misfits.values()))!r} is not a date"
@@ -86,8 +88,18 @@ def choose_dates(name: str, batches: Sequence[Readings]) -> pl.Series:
         cause = " and ".join(f"{v!r} is not a date {_ORDERS[o]}" for o, v in misfits.items())
     raise TamisError(
         f"In column {name!r}, {cause}. Correct it, name it with --missing, "
-        "or read the column as text with --categorical."
+        "give the --date-format, or read the column as text with --categorical."
     )
+
+
+def parse_spelled(text: pl.Series, spelling: str) -> pl.Series:
+    """Times in a strftime format, with null for any other text."""
+    try:
+        times = text.str.to_datetime(spelling, time_unit="us", strict=False)
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise TamisError(f"--date-format {spelling!r} cannot be used: {cause}") from None
+    return times.dt.replace_time_zone(None)
 
 
 def parse_clocks(text: pl.Series) -> pl.Series:
@@ -95,16 +107,28 @@ def parse_clocks(text: pl.Series) -> pl.Series:
     hour, minute, second, dotted_minute, dotted_second, half = (
         text.str.extract_groups(f"^{CLOCK}$").struct.unnest().get_columns()
     )
+    second = second.str.replace(",", ".").fill_null(dotted_second)
     hours = hour.cast(pl.Float64)
     afternoon = half.str.to_lowercase() == "pm"
     hours = (hours % 12 + 12 * afternoon.cast(pl.Float64)).fill_null(hours)
     minutes = 60 * hours + minute.fill_null(dotted_minute).cast(pl.Float64)
-    seconds = 60 * minutes + second.fill_null(dotted_second).cast(pl.Float64).fill_null(0)
+    seconds = 60 * minutes + second.cast(pl.Float64).fill_null(0)
     return (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
 
 
-def _has_more_years_than_days(times: pl.Series) -> bool:
-    return times.dt.year().n_unique() > times.dt.day().n_unique()
+def _is_unlikely(times: pl.Series, others: Iterable[pl.Series]) -> bool:
+    """Read year first, 01-02-24 to 28-02-24 would be one day in each of 28 years.
+
+    Monthly dates are one day in each of some years too, but only year first are they in order.
+    """
+    yearly = times.dt.year().n_unique() > times.dt.day().n_unique()
+    monthly = times.dt.month().n_unique() > 1 and _in_order(times)
+    return yearly and not (monthly and not any(map(_in_order, others)))
+
+
+def _in_order(times: pl.Series) -> bool:
+    known = times.drop_nulls()
+    return known.is_sorted() or known.is_sorted(descending=True)
 
 
 def _spelling(example: str, order: str) -> str | None:

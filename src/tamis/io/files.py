@@ -14,7 +14,7 @@ from tamis.io.cells import Rows
 from tamis.io.labels import with_labels
 from tamis.io.layouts import as_wide
 from tamis.io.names import named_by
-from tamis.io.notes import Remarks, as_notes
+from tamis.io.notes import Remarks, as_notes, partition_note
 from tamis.io.parsing import different_columns, parse_sheets
 from tamis.io.reading import Reading
 from tamis.io.sheets import Sheet, text_sheet, transposed, whole_sheet
@@ -50,7 +50,8 @@ def read(paths: Any, **options: Any) -> pl.DataFrame:
 
 def read_files(paths: Any, options: ReadOptions) -> Reading:
     """Read files, stack their rows, and say what was done."""
-    return _finished(_stacked(find_files(paths), options), options)
+    files = find_files(paths)
+    return _finished(_stacked(files, options).noting(partition_note(files)), options)
 
 
 def tidy(frame: pl.DataFrame, options: ReadOptions) -> Reading:
@@ -155,6 +156,9 @@ def _finished(reading: Reading, options: ReadOptions) -> Reading:
 
 def _read_labels(options: ReadOptions, header: int | None) -> Reading:
     own = ReadOptions(
-        encoding=options.encoding, date_order=options.date_order, missing=options.missing
+        encoding=options.encoding,
+        date_order=options.date_order,
+        date_format=options.date_format,
+        missing=options.missing,
     )
     return read_files(options.labels, replace(own, header=header, layout="wide"))

@@ -13,6 +13,7 @@ import polars as pl
 
 from tamis.arrays import Ints
 from tamis.errors import TamisError, counted
+from tamis.io.order import swap_day_and_month
 from tamis.io.reading import Reading
 from tamis.options.durations import parse_duration, spell_duration
 from tamis.options.reading import ReadOptions
@@ -26,6 +27,7 @@ _ROUND_STEPS = _SECOND * np.array(
     + [3_600 * hours for hours in (1, 2, 4, 6, 12, 24, 168)]
 )
 _HELD_INTERVALS = 3
+_MOST_PROBED = 5  # signals that show the order of a file
 _SMALL_GRID = 100_000  # rows
 
 
@@ -63,13 +65,18 @@ def on_one_axis(
     reading: Reading, signals: Sequence[Signal], time: str, layout: str, options: ReadOptions
 ) -> Reading:
     """The reading with all signals behind one time column, on a grid unless they share times."""
-    read = [signal for signal in signals if len(signal.rows)]
-    if not read:
+    if not any(len(signal.rows) for signal in signals):
         raise TamisError(f"No reading has a time in column {time!r}.")
     shared = signals[0].times[signals[0].rows]
     if not options.every and all(np.array_equal(s.times[s.rows], shared) for s in signals):
         frame = _frame(time, shared, [signal.values[signal.rows] for signal in signals])
         return replace(reading, frame=frame).knowing("Layout", layout)
+    if repaired := _unswapped(signals):
+        signals = repaired
+        reading = reading.noting(
+            f"Some dates in {time!r} had day and month swapped, and were swapped back."
+        )
+    read = [signal for signal in signals if len(signal.rows)]
     step, origin = (_duration(options.every, "--every"), 0) if options.every else _usual_step(read)
     if not step:
         raise TamisError("--every must be longer than zero.")
@@ -78,8 +85,13 @@ def on_one_axis(
     parts, n_replaced = [], 0
     for signal in signals:
         times, rows = signal.in_order()
-        n_replaced += int((times[1:] == times[:-1]).sum())
+        n_replaced += _count_replaced(signal.values, times, rows)
         parts.append(_held(signal.values, times, rows, grid, _age(times, step, max_age)))
+    if n_replaced > sum(len(signal.rows) for signal in signals) / 5 and not options.every:
+        raise TamisError(
+            f"{counted(n_replaced, 'reading')} share their tag and time with another. If a further "
+            "column tells them apart, join it to the tag; to keep the last of each, give --every."
+        )
     age = "three of its tag's longer intervals" if max_age is None else _spelled(max_age)
     notes = [
         f"Put the readings on a grid of {_spelled(step)} (--every), "
@@ -92,6 +104,29 @@ def on_one_axis(
         )
     reading = replace(reading, frame=_frame(time, grid, parts), resampled=True)
     return reading.knowing("Layout", f"{layout}, on a grid of {_spelled(step)}").noting(*notes)
+
+
+def _unswapped(signals: Sequence[Signal]) -> list[Signal]:
+    """The signals with day and month exchanged, if that alone puts their days in order."""
+
+    def in_order(times: Ints) -> bool:
+        steps = np.diff(times)
+        return not ((steps > _DAY / 2).any() and (steps < -_DAY / 2).any())
+
+    probes = [signal.times[signal.rows] for signal in signals[:_MOST_PROBED]]
+    if all(map(in_order, probes)) or not all(in_order(swap_day_and_month(t, _DAY)) for t in probes):
+        return []
+    distinct = {id(signal.times): signal.times for signal in signals}
+    swapped = {key: swap_day_and_month(times, _DAY) for key, times in distinct.items()}
+    return [replace(signal, times=swapped[id(signal.times)]) for signal in signals]
+
+
+def _count_replaced(values: pl.DataFrame, times: Ints, rows: Ints) -> int:
+    """The readings that give way to another value at the same time. Overlaps lose nothing."""
+    if not len(repeats := np.flatnonzero(times[1:] == times[:-1])) or not values.width:
+        return 0
+    earlier, later = (values[:, 0].gather(rows[repeats + shift]) for shift in (0, 1))
+    return int(earlier.ne_missing(later).sum())
 
 
 def _frame(time: str, times: Ints, parts: list[pl.DataFrame]) -> pl.DataFrame:

@@ -13,12 +13,13 @@ from tamis.arrays import Array, Bools
 from tamis.errors import TamisError, counted
 from tamis.io.cells import Rows, is_filled
 from tamis.io.dates import CLOCK, DATE
-from tamis.io.names import check_width, distinct_names
+from tamis.io.names import TIME, check_width, distinct_names, is_called, written
 from tamis.io.numbers import parse_numbers
 from tamis.io.states import STATE
 from tamis.io.text import matches
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 400, 50_000
+_KEY = rf"{TIME}|id|no|nr|index|name|sample"  # what a first column is called
 
 
 class Cell(IntEnum):
@@ -41,7 +42,7 @@ class Header:
         start: The first line that may hold data.
         fewest: The number of cells that a row must have.
         units: The text below each name, where there is a row of units.
-        sample: The cells of the first rows of data.
+        sample: The cells of the first rows of data, `width` of each.
     """
 
     names: list[str]
@@ -51,6 +52,7 @@ class Header:
     fewest: int
     units: dict[str, str]
     sample: pl.Series
+    width: int
     notes: list[str]
 
 
@@ -70,6 +72,8 @@ def find_header(rows: Rows, path: Path, line: int | None, keyed: bool = False) -
     grid = _classify(cells).reshape(len(rows), width)
     kinds = _column_kinds(grid[len(rows) // 2 :] if len(rows) < 40 else grid[len(rows) // 4 :])
     at = _names_row(rows, grid, kinds, keyed) if line is None else _given_row(rows, line, path)
+    if line is None and at and (kinds <= Cell.WORD).all() and _recurs(cells, at, width):
+        at = None  # Nothing but its place made that line the names, so the real ones did not fit.
     if at is None:
         return _without_names(rows, grid, kinds, cells, path, asked=line == 0)
     start = at + 1
@@ -92,10 +96,15 @@ def find_header(rows: Rows, path: Path, line: int | None, keyed: bool = False) -
             f"Skipped {counted(start - at - 1, 'line')} of units below the names in {path.name}. "
             f"If the names are on line {rows.lines[at + 1]}, give --header {rows.lines[at + 1]}."
         )
+    if len(names) > rows.lengths[at] and not written(names[0]):
+        notes.append(
+            f"The header of {path.name} is one name short, so the first column was taken for "
+            "the names of the rows, as R writes them."
+        )
     units = dict(zip(names, rows.texts(at + 1), strict=False)) if start > at + 1 else {}
     kinds = np.append(kinds, np.zeros(len(names), kinds.dtype))[: len(names)]
     line, first = int(rows.lines[at]), int(rows.lines[start])
-    return Header(names, kinds, line, first, fewest, units, cells[start * width :], notes)
+    return Header(names, kinds, line, first, fewest, units, cells[start * width :], width, notes)
 
 
 def ragged(rows: Rows, path: Path, names: list[str]) -> TamisError:
@@ -151,6 +160,11 @@ def _column_kinds(grid: Array) -> Array:
     return np.where(counts[Cell.WORD :].any(axis=0), telling, counts[Cell.STATE] > 0)
 
 
+def _recurs(cells: pl.Series, row: int, width: int) -> bool:
+    own, below = cells[row * width :][:width], cells[(row + 1) * width :]
+    return 2 * own.is_in(below.implode()).sum() > width
+
+
 def _given_row(rows: Rows, line: int, path: Path) -> int | None:
     if line and line not in rows.lines:
         raise TamisError(f"--header is {line}, but that line of {path} holds no names.")
@@ -171,8 +185,13 @@ def _names_row(rows: Rows, grid: Array, kinds: Array, keyed: bool) -> int | None
         misfits = np.ones(len(rows), bool)
     above = [int(i) for i in np.flatnonzero((broad & misfits)[:first])]
     above = [i for i in above if keyed or _may_be_names(_numbers(rows, i, fits[i]))]
-    for i in above:
-        if (grid[i, 1:][live[1:]] > Cell.BLANK).all() and 2 * len(set(rows.texts(i))) > filled[i]:
+    # A comment holds the names only where nothing else does, and then it is the last one.
+    comments = [i for i in above if rows.texts(i)[0].startswith("#")]
+    overlong = rows[:first].filled_from(grid.shape[1] + 1)
+    for i in [*(i for i in above if i not in comments), *reversed(comments)]:
+        # The names of the rows may have no name of their own, with or without a place for it.
+        own = grid[i, :-1] if rows.lengths[i] == grid.shape[1] - 1 else grid[i, 1:][live[1:]]
+        if own.all() and not overlong[i] and 2 * len(set(rows.texts(i))) > filled[i]:
             return i
     if first < len(rows) - 1 and (keyed or _numbers_are_names(rows[first:], grid[first:], kinds)):
         return first
@@ -201,6 +220,9 @@ def _numbers_are_names(rows: Rows, grid: Array, kinds: Array) -> bool:
 
     if (grid[0] >= Cell.DATE).any():
         return False
+    top, below = (_numbers(rows, row, kinds == Cell.NUMBER) for row in (0, 1))
+    if len(top) == 2 and top[1] == top[0] + 1 and not (top % 1).any() and (below % 1).all():
+        return True
     corner = grid[0, 0] == Cell.BLANK and grid[0, 1:].all() and grid[1:, 0].all()
     return bool(corner) or (counts_up(0) and not any(map(counts_up, range(1, min(len(rows), 4)))))
 
@@ -212,9 +234,13 @@ def _is_sorted(numbers: Array) -> bool:
 def _describes(row: Array, kinds: Array, cells: pl.Series) -> bool:
     """Whether a row holds units or descriptions: no value, and words that do not come again."""
     valued = kinds > Cell.WORD
-    if not valued.any() or (row > Cell.WORD).any():
-        return False
     own, later = cells[: len(row)], cells[len(row) :]
+    if len(row) > 1 and matches(own.fill_null(""), "[-=:+]*").all():  # a rule below the names
+        return True
+    # Limits and spans are numbers, but they have a label where the rows of data have a time.
+    labelled = kinds[0] == Cell.DATE and row[0] == Cell.WORD and not re.search(r"\d", own[0])
+    if not valued.any() or ((row > Cell.WORD).any() and not labelled):
+        return False
     wordy = (row == Cell.WORD) | (own == "-").fill_null(False).to_numpy()
     recurs = own.filter(row == Cell.WORD).is_in(later.drop_nulls().unique().implode()).any()
     return bool((wordy & valued).any()) and not recurs
@@ -229,22 +255,25 @@ def _names(rows: Rows, at: int, start: int, kinds: Array) -> list[str]:
         stamps = np.flatnonzero((kinds[:-1] == Cell.DATE) & (kinds[1:] == Cell.CLOCK))
         if len(stamps):  # Spaces separate the fields, and so the two halves of a timestamp.
             names.insert(stamps[0] + 1, "")
-        elif _are_row_names(rows[start:].take([0]), kinds[0]):  # as R writes a table
+        elif not is_called(names[0], _KEY) and _are_row_names(rows[start:].take([0]), kinds[0]):
             names.insert(0, "")
     repeats = Counter(filter(None, names))
-    if at and max(repeats.values(), default=0) > 1 and len(groups := rows.texts(at - 1)) > 1:
+    # Repeated names over dates alone are the paired layout, which needs no others.
+    clash = any(
+        repeats[name] > 1 for name, kind in zip(names, kinds, strict=False) if kind != Cell.DATE
+    )
+    if at and clash and len(groups := rows.texts(at - 1)) > 1:
         # A group's name stands over its first column only.
-        spread = (
-            pl.Series(groups + [""] * len(names)).replace("", None).forward_fill().fill_null("")
-        )
+        spread = pl.Series(groups + [""] * len(names)).replace("", None).forward_fill()
         return [
-            f"{group} {name}".strip() if repeats[name] > 1 else name
+            f"{group or ''} {name}".strip() if repeats[name] > 1 else name
             for name, group in zip(names, spread, strict=False)
         ]
     return names
 
 
 def _are_row_names(cells: pl.Series, kind: int) -> bool:
+    """R writes a table with no place in the header for the names of its rows."""
     numbers = cells.cast(pl.Int64, strict=False).to_numpy()
     counter = len(cells) > 1 and numbers[0] in (0, 1) and (np.diff(numbers) > 0).all()
     return cells.n_unique() == len(cells) and bool(kind != Cell.NUMBER or counter)
@@ -272,4 +301,4 @@ def _without_names(
     kinds, first = _column_kinds(grid[start:]), int(rows.lines[start])
     fewest = 1 + int(np.flatnonzero(kinds).max(initial=0))
     names = distinct_names([""] * width)
-    return Header(names, kinds, 0, first, fewest, {}, cells[start * width :], notes)
+    return Header(names, kinds, 0, first, fewest, {}, cells[start * width :], width, notes)

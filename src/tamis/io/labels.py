@@ -1,5 +1,6 @@
 """Columns from a second file, such as the class of each sample."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -22,12 +23,17 @@ def with_labels(reading: Reading, read: Callable[[int | None], Reading], place: 
     key = labels.columns[0] if labels.columns[0] in frame.columns else frame.columns[0]
     ours = frame[key].cast(pl.String)
     # Text alone cannot show that there is no header, but the main table can.
-    if labels.height == frame.height - 1 if labels.width == 1 else labels.columns[0] in ours:
+    if _lacks_first(labels, frame.height) if labels.width == 1 else labels.columns[0] in ours:
         labels = (second := read(0)).frame
     if labels.columns[-1] == f"column_{labels.width}" and labels.width <= 2:
         labels = labels.rename({labels.columns[-1]: "label"})
-    notes = [note for note in second.notes if "has no header" not in note]
+    notes = [note for note in second.notes if not re.search("no header|one column", note)]
     if labels.width > 1:
+        if labels.columns[0] != key and ours.drop_nulls().is_duplicated().any():
+            raise TamisError(
+                f"The table has no column {labels.columns[0]!r}, and {key!r} does not name its "
+                f"rows. Give {place} a first column that the table has, or the labels alone."
+            )
         labels, n_unmatched = _matched(labels, ours, place)
         notes += [f"{place} has nothing for {counted(n_unmatched, 'row')}."] if n_unmatched else []
     elif labels.height != frame.height:
@@ -38,6 +44,12 @@ def with_labels(reading: Reading, read: Callable[[int | None], Reading], place: 
     if shared := set(labels.columns).intersection(frame.columns):
         raise TamisError(f"Both the table and {place} have {listing(sorted(shared))}. Rename one.")
     return replace(reading, frame=frame.hstack(labels)).noting(*notes)
+
+
+def _lacks_first(labels: pl.DataFrame, n_rows: int) -> bool:
+    """Whether a lone column's name is really its first label, and not a sign of a missing one."""
+    seen = set(labels[:, 0].cast(pl.String))
+    return labels.height == n_rows - 1 and (labels.columns[0] in seen or len(seen) == 1)
 
 
 def _matched(labels: pl.DataFrame, ours: pl.Series, place: str) -> tuple[pl.DataFrame, int]:

@@ -72,7 +72,7 @@ def from_long(reading: Reading, roles: Roles, times: list[str], options: ReadOpt
     if time not in times:
         raise TamisError(
             f"This looks like a row for each reading, but column {shown(time)!r} holds no dates. "
-            "Write them as dates, or give --layout wide to read the table as it is."
+            "Give their --date-format, or --layout wide to read the table as it is."
         )
     is_bad = pl.repeat(False, reading.frame.height, eager=True)
     if roles.quality:
@@ -82,10 +82,16 @@ def from_long(reading: Reading, roles: Roles, times: list[str], options: ReadOpt
     signals, gaps = _signals(reading, roles._replace(time=time), is_bad, options)
     n_readings = reading.frame.height
     n_lost = n_readings - sum(len(signal.rows) for signal in signals)
+    others = [
+        n for n in reading.frame.columns if n not in (*roles, time) and not is_called(n, _REMARK)
+    ]
     reading = replace(reading, gaps=gaps, units={}).noting(
         f"Read {counted(n_readings, 'row')} as readings of {counted(len(signals), 'tag')}; "
         "--layout wide declines.",
         f"Left out {counted(n_lost, 'reading')} with no time or no tag." if n_lost else "",
+        f"Left out {listing(map(shown, others))}. Name any quality column last in --long-columns."
+        if others
+        else "",
     )
     return on_one_axis(reading, signals, shown(time), "long", options)
 

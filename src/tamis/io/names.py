@@ -11,6 +11,7 @@ import polars as pl
 from tamis.errors import TamisError, unknown
 
 MOST_COLUMNS = 2_000_000
+TIME = r".*(?:date|time|timestamp)(?:utc)?|ts|tstamp|datum|zeit|fecha|month"  # for `is_called`
 
 _MARK = "\x1f"
 

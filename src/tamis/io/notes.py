@@ -1,14 +1,17 @@
 """What a user should hear about a frame that has been read."""
 
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import polars as pl
 
 from tamis.errors import counted, listing
-from tamis.io.names import is_called, shown
+from tamis.io.doubts import doubts
+from tamis.io.names import shown
 from tamis.io.reading import Reading
-from tamis.io.standins import likely_stand_ins
+from tamis.io.standins import HUGE, likely_stand_ins
 
 _GLANCE = 20_000_000  # The cells that are searched for stand-ins; `tamis inspect` searches all.
 
@@ -24,8 +27,7 @@ class Remarks(NamedTuple):
     def on(cls, reading: Reading, n_columns: int) -> "Remarks":
         """On some of the `n_columns` columns of a table, or on all of them."""
         glance = reading.frame.head(max(1_000, _GLANCE // max(n_columns, 1)))
-        notes = (*reading.notes, _day_number_note(reading.frame))
-        return cls(notes, reading.tally, likely_stand_ins(glance))
+        return cls((*reading.notes, *doubts(glance)), reading.tally, likely_stand_ins(glance))
 
 
 def as_notes(remarks: Sequence[Remarks]) -> tuple[str, ...]:
@@ -53,21 +55,17 @@ def _stand_in_note(likely: dict[str, float]) -> str:
     """The numbers that may stand for gaps, and the option that says so."""
     if not likely:
         return ""
-    values = [f"{value:.10g}" for value in sorted(set(likely.values()))[:3]]
+    values = sorted(set(likely.values()))[:3]
+    spelled = [f"{value:.10g}{' and beyond' * (abs(value) == HUGE)}" for value in values]
     return (
-        f"{' and '.join(values)} may stand for a gap in {listing(likely)}. "
-        f"If so, give {' '.join(f'--missing={value}' for value in values)}."
+        f"{', '.join(spelled)} may stand for a gap in {listing(likely)}. "
+        f"If so, give {' '.join(f'--missing={value:.10g}' for value in values)}."
     )
 
 
-def _day_number_note(frame: pl.DataFrame) -> str:
-    """Spreadsheets count days from 1900, and an export may show that count instead of a date."""
-    names = frame.columns
-    for name in names[:3] + names[-3:]:
-        dated = is_called(name, "date|time|datetime|timestamp") and frame[name].dtype.is_numeric()
-        if dated and frame[name].count() and frame[name].is_between(29_000, 60_000).all():
-            return (
-                f"Column {name!r} looks like a spreadsheet's day numbers, and stays a number. "
-                "Format it as dates and save it again to use it as time."
-            )
-    return ""
+def partition_note(files: Sequence[Path]) -> str:
+    """Spark and its kin move some columns out of the files, into folders such as `site=A`."""
+    folders = {part for path in files for part in path.parent.parts if "=" in part}
+    keys = Counter(folder.partition("=")[0] for folder in folders)
+    varying = sorted(key for key, count in keys.items() if count > 1)
+    return f"The folder names give {listing(varying)}, which is not read." if varying else ""

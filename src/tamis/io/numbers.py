@@ -11,7 +11,7 @@ _LOOKALIKES = dict(
 )
 # Only one mark makes these numbers: 1.5 and 0.125 and 1,234.5, but not 1.234.
 _DECISIVE = (
-    r"^[-+−(]?[$€£¥]?(?:(?:0?|[\d {group}']{{4,}}){mark}\d+|\d+{mark}(?:\d\d?|\d{{4,}})"
+    r"^[-+−(]?[$€£¥]?(?:(?:0?|[\d {group}']{{4,}}){mark}\d+|\d+{mark}(?:\d\d?|\d{{4,}}|\d+[eE].*)"
     r"|\d{{1,3}}(?:{group}\d{{3}}){{2,}})(?:[eE][-+]?\d+| ?[-)%$€£¥])?$"
 )
 EITHER_WAY = r"^[-+−(]?[$€£¥]?[1-9]\d{0,2}[.,]\d{3}(?: ?[-)%$€£¥])?$"
@@ -60,15 +60,18 @@ def _trimmed(text: pl.Series, decimal: Mark | None) -> pl.Series:
 
 
 def _plain(text: pl.Series, decimal: Mark | None) -> pl.Series:
-    """Without currency, percent and thousands marks, and with the minus sign in front."""
+    """Without currency, percent, thousands and quote marks, and with the minus sign in front."""
     group = {".": "[, ']", ",": "[. ']", None: "[ ']"}[decimal]
     bare = (
         pl.first()
         .str.replace_many(_LOOKALIKES)
-        .str.strip_chars(" \t\0%$€£¥")
+        .str.strip_chars(" \t\0%$€£¥'=\"")
+        .str.replace(r"(\d)D([-+]\d+)$", "${1}e$2")  # as Fortran writes an exponent
         .str.replace(r"^(?:\([$€£¥]?(.+)\)|(.*\d)-|-[$€£¥](.+))$", "-$1$2$3")
     )
-    grouped = bare.str.contains(rf"^[-+]?[1-9]\d?\d?(?:{group}\d\d)*(?:{group}\d{{3}})+(?:\D|$)")
+    grouped = bare.str.contains(
+        rf"^[-+]?[1-9]\d?\d?(?:{group}\d\d)*(?:{group}\d{{3}})+(?:[^\deE]|$)"
+    )
     fraction_is_clean = ~bare.str.contains(f"[{decimal or '.'}].*{group}")
     plain = pl.when(grouped & fraction_is_clean).then(bare.str.replace_all(group, ""))
     return text.to_frame().select(plain.otherwise(bare)).to_series()

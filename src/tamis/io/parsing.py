@@ -18,9 +18,10 @@ from tamis.arrays import Floats, Ints
 from tamis.errors import TamisError
 from tamis.io.cells import Rows
 from tamis.io.dates import Readings, choose_dates, read_dates
+from tamis.io.doubts import refuse_totals, refuse_unread_times
 from tamis.io.header import Cell
 from tamis.io.layouts import declared_types
-from tamis.io.names import shown, written
+from tamis.io.names import TIME, is_called, shown, written
 from tamis.io.numbers import EITHER_WAY, Mark, commoner_mark, parse_numbers
 from tamis.io.reading import GAPS, TALLY, Reading, new_gaps, remarks_as_notes, tallied
 from tamis.io.sheets import Sheet
@@ -98,6 +99,10 @@ def parse_columns(
         again = collect(parse_batches(sheets(), lanes, options, strict=False), lanes)
         texts |= dict.fromkeys(doubtful, again.columns)
     header = f"line {first.header.line:,}" if first.header.line else "none"
+    if len(first.header.names) == 1 and "separated" in first.form and not options.separator:
+        found.notes.append(
+            f"Found one column in {first.path.name}. If it has more, give --separator."
+        )
     facts = {"Format": first.form, "Header": header}
     facts |= {"Decimal mark": "comma"} if decimal == "," else {}
 
@@ -114,9 +119,13 @@ def parse_columns(
             else:
                 values, remark = settle(text, options, decimal, name in numeric)
                 remarks.append((name, remark))
+                if values.dtype in (pl.String, pl.Categorical):
+                    refuse_unread_times(values)
             gaps.append(new_gaps(text.alias(name), values))
             columns[name] = as_categories(values)
-        reading = Reading(pl.DataFrame(columns), (), pl.concat(gaps), facts, first.header.units)
+        frame = pl.DataFrame(columns)
+        refuse_totals(frame, first.path)
+        reading = Reading(frame, (), pl.concat(gaps), facts, first.header.units)
         reading = replace(reading, unplaced=found.unplaced.filter(own))
         return reading.noting(*found.notes, *remarks_as_notes(remarks))
 
@@ -153,11 +162,9 @@ def _lanes(sheet: Sheet, categorical: set[str], numeric: set[str], options: Read
     top = rows[rows.lines == header.start].take(np.arange(len(header.names)))
     long = {header.names[j] for j in matches(top, r" *-?\d{16,19} *").arg_true()}
     for name, kind in zip(header.names, header.kinds.tolist(), strict=True):
-        if (
-            name in categorical
-            or name in long
-            or (name not in numeric and kind in (Cell.WORD, Cell.CLOCK))
-        ):
+        spelled = options.date_format and (kind == Cell.DATE or is_called(name, TIME))
+        own = spelled or name in categorical or name in long
+        if own or (name not in numeric and kind in (Cell.WORD, Cell.CLOCK)):
             lanes.texts.append(name)
         elif name not in numeric and kind == Cell.DATE:
             lanes.dates.append(name)
@@ -167,13 +174,16 @@ def _lanes(sheet: Sheet, categorical: set[str], numeric: set[str], options: Read
 
 
 def _refuse_unclear_mark(sheet: Sheet) -> None:
-    sample = sheet.header.sample
-    # Where semicolons separate, 1.250 among whole numbers is as likely to be over a thousand.
-    unclear = sample.filter(matches(sample, EITHER_WAY))
-    if "semicolons" in sheet.form and len(unclear) and matches(sample, r"\d{3}").any():
+    """With nothing to tell the mark, 1.250 among whole numbers may well be over a thousand."""
+    sample, width = sheet.header.sample, sheet.header.width
+    unclear, whole = (matches(sample, form).to_numpy() for form in (EITHER_WAY, r"\d{3}"))
+    mixed = unclear.reshape(-1, width) & whole.reshape(-1, width).any(axis=0)
+    # Semicolons are a sign of decimal commas, and commas of decimal points.
+    european = "semicolons" in sheet.form and unclear.any() and whole.any()
+    if european or (mixed.any() and "commas" not in sheet.form):
         raise TamisError(
-            f"{sheet.path} has {unclear[0]!r}, where the mark may be for decimals or thousands. "
-            "Give --decimal '.' or --decimal ','."
+            f"{sheet.path} has {sample[int(unclear.argmax())]!r}, where the mark may be for "
+            "decimals or thousands. Give --decimal '.' or --decimal ','."
         )
 
 

@@ -13,7 +13,9 @@ from tamis.io.states import STATE
 from tamis.io.text import as_labels
 from tamis.options.reading import ReadOptions
 
-QUALITY = r"(?:value|data|opc)?(?:status|quality|qc|qual|flag|confidence)(?:code|flag)?"
+QUALITY = (
+    r"(?:value|data|opc|iptrend)?(?:q?status|isgood|quality|qc|qual|flag|confidence)(?:code|flag)?"
+)
 
 
 def without_bad_quality(

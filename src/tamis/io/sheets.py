@@ -12,7 +12,7 @@ import polars as pl
 
 from tamis.errors import TamisError, counted
 from tamis.io.cells import Rows, find_separator, is_filled, split
-from tamis.io.header import Header, find_header, ragged
+from tamis.io.header import Cell, Header, find_header, ragged
 from tamis.io.names import check_width, shown, written
 from tamis.io.numbers import Mark, commoner_mark
 from tamis.io.streams import read_lines
@@ -20,8 +20,13 @@ from tamis.options.reading import ReadOptions
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 _TOTAL = r"(?i)(?:grand |sub)?totals?:?|sum:?"
-_STATISTIC = r"(?i)(?:summe|gesamt|average|avg|mean|median|min(?:imum)?|max(?:imum)?|count):?"
+_STATISTIC = (
+    r"(?i)(?:summe|gesamt|average|avg|mean|median|min(?:imum)?|max(?:imum)?|count"
+    r"|st(?:andar)?d[ .]*(?:dev(?:iation)?)?):?"
+)
 _LONGEST_FOOTER = 10
+_MOST_PROBED = 100  # names with which a repeated header may start
+_PADDING = " \t\ufeff"
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +56,15 @@ class Sheet:
         """The rows of a batch that hold data, and notes on any others that were not empty."""
         header = self.header
         rows = rows[rows.lines >= header.start]
+        spanning = (np.diff(rows.lines) > 1).any()
         first = rows.take([0])
         keep = is_filled(first).copy()
         keep[~keep] = rows[~keep].filled_from(0)
-        notes = []
-        if header.line and (name := written(header.names[0])):
-            again = [row for row in (first == name).arg_true() if self._is_header(rows.texts(row))]
-            keep[again] = False
-            notes += [f"Skipped repeats of the header in {self.path.name}."] if again else []
+        again = self._headers_among(rows, first) if header.line else []
+        keep[again] = False
+        notes = [f"Skipped repeats of the header in {self.path.name}."] if again else []
+        if spanning:
+            notes.append(f"Some rows of {self.path.name} span several lines, between quotes.")
         rows = rows[keep]
         if rows.last and (n_footer := self._footer(rows)):
             notes.append(
@@ -71,8 +77,26 @@ class Sheet:
             raise ragged(rows[int(wrong.argmax()) :], self.path, header.names)
         return rows, notes
 
-    def _is_header(self, texts: list[str]) -> bool:
-        return texts == [written(name) for name in self.header.names]
+    @functools.cached_property
+    def _names(self) -> pl.Series:
+        return pl.Series([written(name) for name in self.header.names])
+
+    def _headers_among(self, rows: Rows, first: pl.Series) -> list[int]:
+        """The rows that repeat the header, as where exports were joined end to end."""
+        names, again = self._names, []
+        words = names.filter(names.str.contains(r"\pL")).head(_MOST_PROBED).implode()
+        found = first.str.strip_chars(_PADDING).is_in(words).arg_true().to_numpy()
+        second = rows[found].take([min(1, len(names) - 1)]).str.strip_chars(_PADDING)
+        for row in found[second.is_in(names.implode()).fill_null(False).to_numpy()].tolist():
+            texts = [text.strip(_PADDING) for text in rows.texts(row)]
+            if list(filter(None, texts)) == list(filter(None, names)):
+                again.append(row)
+            elif self.header.kinds[:2].max() > Cell.WORD:
+                raise TamisError(
+                    f"Line {rows.lines[row]:,} of {self.path} starts a table with other columns. "
+                    "Save each table as its own file: they are then matched by name."
+                )
+        return again
 
     def _footer(self, rows: Rows) -> int:
         """The number of rows at the end that hold totals or remarks."""
@@ -101,9 +125,11 @@ class Sheet:
 def text_sheet(path: Path, options: ReadOptions) -> Sheet:
     """A delimited text file. Only its first batch is read here."""
     lines = next(read_lines(path, options.encoding), None)
-    if lines is None:
+    if lines is None or lines.text.isspace():
         raise TamisError(f"{path} is empty.")
-    separator = options.separator or find_separator(lines.text)
+    if re.match(rb'(?i)\s*(?:\[?\s*\{\s*"|<(?:\?xml|!doctype|html|table))', lines.text):
+        raise TamisError(f"{path} is JSON, XML or a web page. Save its table as CSV.")
+    separator = options.separator or find_separator(lines.text, path)
     if separator != " ":
         longest = max(line.count(separator.encode()) for line in lines.text.split(b"\n", 9)[:9])
         check_width(longest + 1, path)

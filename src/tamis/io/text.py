@@ -9,7 +9,7 @@ import polars as pl
 
 from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError
-from tamis.io.dates import CLOCK, DATE, choose_dates, parse_clocks, read_dates
+from tamis.io.dates import CLOCK, DATE, choose_dates, parse_clocks, parse_spelled, read_dates
 from tamis.io.numbers import EITHER_WAY, Mark, decisive, parse_numbers
 from tamis.io.states import NEVER_A_LABEL, STATE
 from tamis.options.reading import ReadOptions
@@ -18,6 +18,7 @@ _DEFAULTS = ReadOptions()
 _MOST_LABELS = 1_000  # More distinct words than this are keys or prose.
 _MOST_CODES = 50
 _SERIAL = re.compile(r"\d{3}")
+_CODE = re.compile(r".{1,3}|\d\d?\W+[A-Za-z]{2}.{2,}")  # C, 3+, 5 or more
 _TRUTH = {"true": True, "false": False}
 _NOT_PLAIN = re.compile(rf"{STATE}|(?i:true|false|inf|infinity)|[^A-Za-z].*|.*\d\d|.*[\s\0]")
 
@@ -57,9 +58,10 @@ def settle(
         numbers = column.cast(pl.Float64, strict=False)
         if numbers.null_count() == column.null_count():
             return Settled(_exact(numbers.fill_nan(None), column))
-    distinct, counts = column.alias("").drop_nulls().value_counts().get_columns()
+    cells = column.drop_nulls().to_frame("cell")
+    distinct, counts = cells.group_by("cell", maintain_order=True).len().get_columns()
     distinct = distinct.cast(pl.String)
-    if not numeric and not options.missing and _are_plain_labels(distinct):
+    if not (numeric or options.missing or options.date_format) and _are_plain_labels(distinct):
         return Settled(column)
     words = cleaned(distinct, options).alias(column.name)
     values, remark = _settle_words(words, counts.to_numpy(), options, likely, numeric)
@@ -110,7 +112,9 @@ def holds_numbers(numbers: Floats, words: Iterable[str], counts: Ints) -> bool:
         return n_numbers >= n_words or len(np.unique(numbers)) > max(len(counts), 5)
     n_levels, share = len(np.unique(numbers)), n_words / (n_words + n_numbers)
     # Lifeboats 1 to 16 and A to D; tickets 24160 and PC 17608.
-    short, numbered = np.array([(len(w) <= 3, bool(_SERIAL.search(w))) for w in words]).T
+    short, numbered = np.array(
+        [(bool(_CODE.fullmatch(w)), bool(_SERIAL.search(w))) for w in words]
+    ).T
     codes = n_levels <= _MOST_CODES and counts[short].sum() > max(1, n_words / 2)
     keys = numbered.sum() > max(5, n_words / 4) and share > 0.1
     if keys or (codes and share > 0.01):
@@ -139,6 +143,16 @@ def _settle_words(
     """The value of each distinct word of a column."""
     telling = (words.is_not_null() & ~matches(words, STATE)).to_numpy()
     half = counts[telling].sum() / 2
+    if options.date_format and not numeric:
+        times = parse_spelled(words, options.date_format)
+        if counts[times.is_not_null().to_numpy()].sum() > half:
+            misfit = dates_only(words).filter(times.is_null()).drop_nulls().first()
+            if misfit is not None:
+                raise TamisError(
+                    f"In column {words.name!r}, {misfit!r} does not fit --date-format. "
+                    "Correct it, or name it with --missing."
+                )
+            return Settled(times)
     if not numeric:
         if counts[matches(words, DATE).to_numpy()].sum() > half:
             readings = read_dates(dates_only(words), options.date_order)
@@ -158,15 +172,18 @@ def _settle_words(
         if doubt:
             raise TamisError(f"Column {words.name!r} {doubt}. Give --decimal '.' or --decimal ','.")
         return Settled(_exact(numbers, bare), remark)
-    return _one_spelling(words.set(matches(words, NEVER_A_LABEL), None), counts)
+    labels, remark = _one_spelling(words.set(matches(words, NEVER_A_LABEL), None), counts)
+    if len(cells) > counts[others].sum() / 4:
+        remark = "Read {} as categories, as labels stand among the numbers. --numeric declines."
+    return Settled(labels, remark)
 
 
 def _without_unit(words: pl.Series, telling: Bools) -> Settled:
     """Amounts such as `12.5 kg` as their numbers, if all have the same unit."""
-    unit = r"^([-+]?\d[\d.,]*) ?([°µ\pL][^\d\s]{0,9}[23]?)$"
-    amounts = words.filter(telling)
+    unit = r"^([-+]?\d[\d.,]*) ?([°µ\pL][^\d\s]{0,9}(?:[23](?:/\pL+)?)?)$"
+    amounts = words.filter(telling & words.str.contains(r"^[-+]?\d").fill_null(False).to_numpy())
     units = amounts.head(_MOST_LABELS).str.extract(unit, 2).unique()
-    if len(units) != 1 or units[0] is None or len(amounts) < 2:
+    if len(units) != 1 or units[0] is None or len(amounts) < max(2, telling.sum() * 0.8):
         return Settled(words)
     if not amounts.str.contains("[ .,]").any() and len(amounts) <= _MOST_CODES:
         return Settled(words)  # 1A, 2A and 3A are labels.

@@ -26,9 +26,8 @@ def workbook_sheet(path: Path, options: ReadOptions) -> Sheet:
         _check_size(path)
         book = fastexcel.read_excel(path.read_bytes())
         names = book.sheet_names
-        name, cells = _fullest(
-            book, names if options.sheet is None else [_named(str(options.sheet), names)]
-        )
+        wanted = names if options.sheet is None else [_named(str(options.sheet), names)]
+        name, cells = _fullest(book, wanted, options.decimal or ".")
     except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError):
         raise TamisError(
             f"{path} is not a workbook, or it is damaged or has a password. "
@@ -52,17 +51,17 @@ def _named(wanted: str, names: list[str]) -> str:
     raise unknown("sheet", wanted, names)
 
 
-def _fullest(book: Any, names: list[str]) -> tuple[str, pl.DataFrame]:
+def _fullest(book: Any, names: list[str], mark: str) -> tuple[str, pl.DataFrame]:
     """The first sheet that is larger than a cover page, or else the largest."""
     sheets = {}
     for name in names:
-        cells = sheets[name] = _cells(book, name)
+        cells = sheets[name] = _cells(book, name, mark)
         if cells.height >= 30 and cells.width >= 3:
             break
     return max(sheets.items(), key=lambda sheet: sheet[1].height * sheet[1].width)
 
 
-def _cells(book: Any, name: str) -> pl.DataFrame:
+def _cells(book: Any, name: str, mark: str) -> pl.DataFrame:
     """Every cell as text, so that one set of rules serves worksheets and text files."""
     text, numbers = (
         book.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype).to_polars()
@@ -71,10 +70,16 @@ def _cells(book: Any, name: str) -> pl.DataFrame:
 
     def exact(shown: pl.Series, number: pl.Series) -> pl.Expr:
         # As text, a number is rounded to nine decimals, and a time of day is one in 1899.
-        full = pl.lit(number).cast(pl.String).str.strip_suffix(".0")
-        rounded = pl.col(shown.name).cast(pl.Float64, strict=False) != pl.lit(number)
         own = pl.col(shown.name).str.strip_prefix("1899-12-31 ")
-        return pl.when(rounded).then(full).otherwise(own).alias(shown.name)
+        fractional = own.cast(pl.Float64, strict=False).is_not_null() & (pl.lit(number) % 1 != 0)
+        # A fourth decimal keeps 1.234 from being taken for thousands among text such as 1,5.
+        full = pl.lit(number).cast(pl.String).str.replace(r"\.\d{3}$", "${0}0")
+        return (
+            pl.when(fractional)
+            .then(full.str.replace(".", mark, literal=True))
+            .otherwise(own)
+            .alias(shown.name)
+        )
 
     return text.select(map(exact, text, numbers))
 

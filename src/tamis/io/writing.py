@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from tamis.errors import TamisError, listing
+from tamis.runtime.interrupts import unfinished_file
 
 Location = str | os.PathLike[str]
 
@@ -41,15 +42,17 @@ def replacing(path: Location, inputs: Iterable[Location] = ()) -> Iterator[Path]
     final = Path(path).resolve()
     temporary = final.with_name(f".tamis-{uuid.uuid4().hex}{final.suffix}")
     try:
-        yield temporary
-        temporary.replace(final)
+        with unfinished_file:
+            try:
+                yield temporary
+                temporary.replace(final)
+            finally:
+                temporary.unlink(missing_ok=True)
     except (OSError, pl.exceptions.ComputeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise TamisError(
             f"Could not write {path}: {cause}. Any earlier file of that name is unchanged."
         ) from error
-    finally:
-        temporary.unlink(missing_ok=True)
 
 
 def write_text(text: str, path: Location, inputs: Iterable[Location] = ()) -> None:

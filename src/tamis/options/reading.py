@@ -1,6 +1,7 @@
 """How files are read."""
 
 import os
+import re
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -42,6 +43,9 @@ class ReadOptions:
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year in dates such as 03/02/24."""
 
+    date_format: str | None = None
+    """The strftime format of dates in an unusual spelling, such as '%Y%m%d %H:%M'."""
+
     transpose: bool = False
     """Read each row as a column, as in tables with a gene on each row."""
 
@@ -66,6 +70,7 @@ class ReadOptions:
     def __post_init__(self) -> None:
         for name in ("categorical", "numeric", "missing", "long_columns", "good"):
             self._set(name, _words(getattr(self, name)))
+        self._set("missing", tuple(word for entry in self.missing for word in _listed(entry)))
         for name in ("every", "max_age"):
             if isinstance(span := getattr(self, name), timedelta):
                 self._set(name, f"{span.total_seconds():f}s")
@@ -93,3 +98,14 @@ def _words(given: Any) -> tuple[str, ...]:
         return ()
     lone = isinstance(given, str | os.PathLike) or not hasattr(given, "__iter__")
     return tuple(map(str, [given] if lone else given))
+
+
+def _listed(entry: str) -> list[str]:
+    """The numbers in a list with commas. Any other entry of `missing` is one wording."""
+    if re.fullmatch(r"-?\d+,\d+", entry):
+        raise TamisError(
+            f"--missing {entry} may be one number or two. "
+            "Write it with a point, or give --missing once for each."
+        )
+    numbers = re.fullmatch(r"[-+\d.eE, ]+", entry) and re.search(r"\d", entry)
+    return [part.strip() for part in entry.split(",")] if numbers else [entry]

@@ -47,11 +47,13 @@ def _from_files(paths: Any, options: ReadOptions) -> Loaded:
     """In memory if the files fit, and else on Dask's workers or in a cache on disk."""
     from tamis.io.files import read_files
     from tamis.io.large import large_columns
+    from tamis.io.notes import partition_note
     from tamis.io.streams import find_files
 
     files = find_files(paths)
     if columns := large_columns(files, options):
-        return _from_columns(columns, options)
+        table, notes = _from_columns(columns, options)
+        return Loaded(table, tuple(filter(None, [partition_note(files), *notes])))
     reading = read_files(files, options)
     if not engine().fits(n_bytes := int(reading.frame.estimated_size())):
         reading = reading.noting(
