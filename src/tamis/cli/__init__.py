@@ -4,7 +4,6 @@ Commands import the library when they run, so that `--help` answers at once.
 """
 
 import os
-import signal
 import sys
 from collections.abc import Callable
 
@@ -12,8 +11,9 @@ from cyclopts import App, CycloptsError, Parameter
 
 import tamis
 from tamis.cli import inspect, network, saved, select
-from tamis.cli.output import complain
+from tamis.cli.output import complain, restore_terminal
 from tamis.errors import TamisError
+from tamis.runtime.interrupts import end_on_signals
 
 app = App(
     name="tamis",
@@ -53,5 +53,5 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so clean-up runs
+    end_on_signals(restore_terminal)
     sys.exit(run())

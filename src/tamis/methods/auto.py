@@ -18,7 +18,7 @@ from tamis.methods.separation import Separation
 LEVEL = 0.01  # the chance that a step takes noise for a straight-line effect
 FEW = 50  # rows a class. With fewer, the F test is rough and a bare pass is often luck.
 STRICT = 1e-6
-RIDGE = 10  # rows
+RIDGE = 100  # rows. With about as few, each guess is shrunk by half, so it cannot chase noise.
 
 
 def auto(problem: Problem, *, fdr: float | None = None, fill: bool = False) -> SelectionPath:

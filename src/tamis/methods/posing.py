@@ -11,6 +11,7 @@ from tamis.methods.problem import Problem
 from tamis.table import Table, Target
 
 LONGEST_PATH = 30  # the most columns that an automatic k adds to the kept ones
+WIDEST = 1e60  # The spread of squared errors takes a target to the fourth power.
 
 
 def check_k(k: Any) -> None:
@@ -28,7 +29,7 @@ def pose(
 ) -> Problem:
     """The problem on the rows where the target is known. `settings` are those of `Problem`."""
     rows = np.flatnonzero(target.known)
-    known = target.take(rows)
+    known = target if len(rows) == len(target.values) else target.take(rows)
     if not table.n_columns:
         raise TamisError(
             f"Found 0 feature(s) (shape=({table.n_rows}, 0)) while a minimum of 1 is required. "
@@ -43,6 +44,11 @@ def pose(
         raise TamisError(
             f"The target {target.name!r} has one class only: it is always {value!r}. "
             "Choose a target that varies, or add rows where it does."
+        )
+    if not 1 / WIDEST < (spread := np.ptp(known.values)) < WIDEST:
+        raise TamisError(
+            f"The target {target.name!r} ranges over {spread:g}, which is too extreme for squared "
+            "errors. Rescale it, or name a stand-in for gaps with --missing."
         )
     if k is not None and len(keep) > k:
         raise TamisError(f"k is {k}, but {len(keep)} columns are to be kept. Raise k or omit it.")

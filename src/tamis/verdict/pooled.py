@@ -1,12 +1,12 @@
 """The predictions of several folds, taken together."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.judging import measure
+from tamis.judging import Metric, measure
 from tamis.table import Target
 from tamis.table.encoding import mid_ranks
 
@@ -27,6 +27,13 @@ class Pooled:
     rows: Ints
     folds: Ints
     clusters: Ints
+    _losses: dict[Metric, Floats] = field(default_factory=dict, init=False)
+
+    def losses(self, metric: Metric) -> Floats:
+        """Each row's loss."""
+        if metric not in self._losses:
+            self._losses[metric] = metric.losses(self.truth, self.predictions)
+        return self._losses[metric]
 
     @cached_property
     def scores(self) -> dict[str, float]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import product
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -58,31 +60,36 @@ class Procedure:
             picks = path.at(max(1 if size is None else size, least))
             return Decision(picks, self._suiting(picks, fold.inner))
 
-        self.prepare(fold.inner)
         if not (sizes := self._sizes(len(path.sets))):
             return Decision((), NO_SKILL)
-        curves = [[self.at(fold.inner, size, judge) for size in sizes] for judge in self.judges]
-        peaks = [self._compare(curve) for curve in curves]
-        bests = [curve[best] for curve, (best, _) in zip(curves, peaks, strict=True)]
-        best, model = self._compare(bests)
-        if not least and not self.beats_chance(bests[best], fold.inner):
+        self.prepare(fold.inner)
+        at = cache(partial(self.at, fold.inner))
+        peaks = [
+            min(_probes(sizes, judge), key=lambda size: self._loss(at(size, judge)))
+            for judge in self.judges
+        ]
+        outcomes = list(map(at, peaks, self.judges))
+        if not least and not self.beats_chance(min(outcomes, key=self._loss), fold.inner):
             return Decision((), NO_SKILL)
-        return Decision(path.at(sizes[peaks[model][1]]), self.judges[model])
+        model = self._simplest(outcomes)
+        judge, peak = self.judges[model], peaks[model]
+        enough = (s for s in sizes if s < peak and self._near(at(s, judge), outcomes[model]))
+        return Decision(path.at(next(enough, peak)), judge)
 
     def prepare(self, folds: Sequence[Fold]) -> None:
-        """Do the work of sizing by these folds on all threads."""
+        """Do most of the work of sizing by these folds, on all threads."""
         trainings = list(dict.fromkeys(fold.training for fold in folds))
         self.trials.run([self.method], trainings)
         paths = {training: self.trials.path(self.method, training) for training in trainings}
         sizes = self._sizes(self.trials.problem.k)
         self.trials.load(p for path in paths.values() for size in sizes for p in path.at(size))
 
-        def predict_all(training: Training) -> None:
-            for size in sizes:
-                for judge in self.judges:
-                    self.trials.predict(training, paths[training].at(size), judge)
+        def predict(job: tuple[Judge, Training]) -> None:
+            judge, training = job
+            for size in _probes(sizes, judge):
+                self.trials.predict(training, paths[training].at(size), judge)
 
-        parallel(predict_all, trainings, "Scoring on held-out rows")
+        parallel(predict, product(self.judges[::-1], trainings), "Scoring on held-out rows")
 
     def at(self, folds: Sequence[Fold], size: int, judge: Judge) -> Pooled:
         """The predictions from each fold's own set of this size."""
@@ -98,22 +105,26 @@ class Procedure:
             return self.judges[0]
         folds = folds[-5:]  # The choice between two models needs no repeats.
         choices = [dict.fromkeys(folds, Decision(tuple(picks), judge)) for judge in self.judges]
-        outcomes = [self.trials.pooled(choice) for choice in choices]
-        return self.judges[self._compare(outcomes)[1]]
+        return self.judges[self._simplest(parallel(self.trials.pooled, choices))]
 
-    def _compare(self, outcomes: Sequence[Pooled]) -> tuple[int, int]:
-        """The best outcome, and the first that is within noise of it."""
-        truth = outcomes[0].truth
-        losses = [np.nan_to_num(self.metric.losses(truth, o.predictions)) for o in outcomes]
-        best = int(np.argmin([loss.mean() for loss in losses]))
-        # An exact fit leaves a loss of rounding errors, whose differences mean nothing.
-        floor = NEGLIGIBLE * losses[best].mean() + 1e-9 * max(loss.mean() for loss in losses)
-        floor += SLIGHT * bool(truth.classes)
-        return best, next(
-            place
-            for place, loss in enumerate(losses)
-            if (excess := loss - losses[best]).mean() <= NOISE * outcomes[0].error(excess) + floor
-        )
+    def _loss(self, outcome: Pooled) -> float:
+        return float(np.nan_to_num(outcome.losses(self.metric).mean()))
+
+    def _simplest(self, outcomes: Sequence[Pooled]) -> int:
+        """The place of the first outcome that is within noise of the best."""
+        best = min(outcomes, key=self._loss)
+        return next(place for place, outcome in enumerate(outcomes) if self._near(outcome, best))
+
+    def _near(self, outcome: Pooled, best: Pooled) -> bool:
+        """Whether an outcome falls short of the best by no more than noise."""
+        excess = np.nan_to_num(outcome.losses(self.metric) - best.losses(self.metric))
+        floor = NEGLIGIBLE * self._loss(best)
+        if best.truth.classes:
+            floor += SLIGHT
+        else:  # An exact fit leaves a loss of rounding errors, whose differences mean nothing.
+            guess = np.full_like(best.predictions, best.truth.values.mean())
+            floor += 1e-9 * self.metric.losses(best.truth, guess).mean()
+        return bool(excess.mean() <= NOISE * best.error(excess) + floor)
 
     def beats_chance(self, outcome: Pooled, folds: Sequence[Fold]) -> bool:
         """Whether these predictions are better than luck would give, among so many columns."""
@@ -132,3 +143,11 @@ def ladder(least: int, most: int) -> list[int]:
     while sizes[-1] < most:
         sizes.append(min(sizes[-1] + (1 if len(sizes) < 12 else round(sizes[-1] / 5)), most))
     return sizes if least <= most else []
+
+
+def _probes(sizes: list[int], judge: Judge) -> list[int]:
+    """The sizes at which a model's best is sought. For a costly model they double."""
+    if judge is LINEAR:
+        return sizes
+    least, most = sizes[0], sizes[-1]
+    return sorted({min(least - 1 + 2**power, most) for power in range(1, most.bit_length() + 1)})

@@ -11,13 +11,14 @@ from tamis.judging import Judge, design
 from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.plant.terms import PLAIN, Term
-from tamis.scan import together
+from tamis.scan import block_width, shelf_for, together
 from tamis.verdict.plan import MOST_ROWS, Fold, Training, plan, thinned
 from tamis.verdict.pooled import Pooled
 
 Input = tuple[int, tuple[Term, ...]]
 
 TIME_CLUSTERS = 24
+LOADED_CELLS = 2**21
 
 
 class Trials:
@@ -34,18 +35,21 @@ class Trials:
         self.whole, self.scheme = plan(problem, test)
         self.taught = problem if test is None else problem.take(self.whole.training.rows)
         self._paths: dict[tuple[Method, Training], SelectionPath] = {}
-        self._lines: dict[Input, Floats] = {}
+        self._lines = shelf_for(problem.record)
         self._designs: dict[tuple[Training, Input], tuple[Floats, Floats]] = {}
         self._predictions: dict[tuple[Training, Judge, tuple[Input, ...]], Floats] = {}
 
     def run(self, methods: Sequence[Method], trainings: Iterable[Training]) -> None:
         """Run each method on each training set, unless that has been done."""
-        todo = [
-            partial(self._run, missing, training)
-            for training in dict.fromkeys(trainings)
+        todo = {
+            training: partial(self._run, missing, training)
+            for training in trainings
             if (missing := [m for m in methods if (m, training) not in self._paths])
-        ]
-        together(self.problem.record, todo, "Selecting in folds" if len(todo) > 1 else "")
+        }
+        if todo:
+            label = "Selecting in folds" if len(todo) > 1 else ""
+            longest = max(len(training.rows) for training in todo)
+            together(self.problem.record, list(todo.values()), label, longest)
 
     def path(self, method: Method, training: Training) -> SelectionPath:
         if (method, training) not in self._paths:
@@ -60,15 +64,18 @@ class Trials:
             self._paths[method, training] = replace(path, details={})
 
     def load(self, picks: Iterable[Pick]) -> None:
-        """Read the columns of these picks, in one go."""
-        new = list({(pick.column, pick.terms) for pick in picks}.difference(self._lines))
-        if not new:
-            return
+        """Read the columns of these picks, many at a time."""
         problem, timeline = self.problem, self.problem.timeline
-        lines = problem.record.gather([column for column, _ in new]).T
-        for (column, terms), line in zip(new, lines, strict=True):
-            forms = timeline.inputs(line, terms).T if timeline and terms != PLAIN else line[None]
-            self._lines[column, terms] = forms[:, problem.rows]
+        new = [one for one in {(p.column, p.terms) for p in picks} if one not in self._lines]
+        width = block_width(problem.record, LOADED_CELLS)
+        for start in range(0, len(new), width):
+            batch = new[start : start + width]
+            lines = problem.record.gather([column for column, _ in batch]).T
+            for (column, terms), line in zip(batch, lines, strict=True):
+                forms = (
+                    timeline.inputs(line, terms).T if timeline and terms != PLAIN else line[None]
+                )
+                self._lines[column, terms] = forms[:, problem.rows]
 
     def lines(self, pick: Pick) -> Floats:
         """Terms × the problem's rows."""
