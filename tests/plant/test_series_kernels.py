@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import detrend, lfilter
+from scipy.signal import detrend, freqz, lfilter
 
 from tamis.kernels import series
+from tamis.kernels.lags import best_lags, shifted_products
 from tamis.kernels.responses import first_order
-from tamis.methods.series.noise import Whitener, histories
+from tamis.methods.series.noise import Whitener, histories, solve
 from tamis.methods.series.signals import averaged
 
 
@@ -33,10 +34,28 @@ def test_octave_powers_add_up_to_the_variance(rng):
     np.testing.assert_allclose(powers[:, 0], (np.diff(joined)[:, ::2] ** 2).mean(1) / 4, rtol=1e-4)
 
 
+@pytest.mark.parametrize("n", [0, 37, 5000])
+def test_shifted_products(rng, n):
+    lines, flat = rng.standard_normal((6, 5003), np.float32), rng.standard_normal(5100, np.float32)
+    starts, out = rng.integers(100, size=8), np.zeros((8, 8))
+    shifted_products(lines, flat, starts, n, out)
+    expected = [[line[:n] @ flat[start:][:n] for start in starts] for line in lines]
+    np.testing.assert_allclose(out[:6], expected, atol=1e-3)
+
+
+def test_solve_gives_least_squares_even_with_copies_and_zeros(rng):
+    lines, targets = rng.standard_normal((5, 40)), rng.standard_normal((40, 2))
+    expected = np.linalg.lstsq(lines.T, targets)[0]
+    np.testing.assert_allclose(solve(lines @ lines.T, lines @ targets), expected)
+    more = np.vstack([lines, np.zeros(40), 3 * lines[1]])
+    weights = solve(more @ more.T, more @ targets[:, 0])
+    np.testing.assert_allclose(weights @ more, expected[:, 0] @ lines, atol=1e-8)
+
+
 def test_best_lags(rng):
     products, windows = rng.standard_normal((5, 9), np.float32), np.array([1, 4, 9])
     peaks, lags = np.empty((5, 3)), np.empty((5, 3), int)
-    series.best_lags(products, windows, peaks, lags)
+    best_lags(products, 9, windows, peaks, lags)
     for i, j in np.ndindex(5, 3):
         means = np.abs(np.convolve(products[i], np.ones(windows[j]), "valid")) / windows[j]
         assert (lags[i, j], peaks[i, j]) == (means.argmax(), pytest.approx(means.max()))
@@ -69,6 +88,12 @@ def test_straighten(rng):
     expected[:, rest] = [y - np.polyval(np.polyfit(rest, y, 1), rest) for y in lines[:, rest]]
     series.straighten(lines, blanks)
     np.testing.assert_allclose(lines, expected, atol=1e-10)
+
+
+def test_the_gain_of_a_whitener():
+    whitener, frequencies = Whitener(np.array([1, 4]), np.array([0.5, 0.1]), []), np.r_[0.01, 0.3]
+    response = freqz([1, -0.6, -0.1, -0.1, -0.1], worN=frequencies, fs=1)[1]
+    np.testing.assert_allclose(whitener.gain(frequencies), np.abs(response) ** 2)
 
 
 def test_a_fitted_whitener_leaves_no_memory(rng):

@@ -58,42 +58,32 @@ def octave_powers(lines: Floats, starts: Ints, stops: Ints, out: Floats) -> None
     """Split each line's variance by time scale, with Haar's wavelet.
 
     `out[i, k]` is the mean square of half the difference between neighbouring means of 2ᵏ
-    values. Only the stretches from `starts` to `stops` count, joined end to end.
+    values. Only the stretches from `starts` to `stops` count, joined end to end. An odd
+    one loses its last value.
     """
     fine, coarse = np.empty(lines.shape[1], np.float32), np.empty(lines.shape[1], np.float32)
-    half = np.float32(0.5)
     for i in range(len(lines)):
-        count = 0
+        count, total = 0, 0.0
         for stretch in range(len(starts)):
-            source, into = lines[i, starts[stretch] : stops[stretch]], fine[count:]
-            for t in range(len(source)):
-                into[t] = source[t]
-            count += len(source)
+            part = lines[i, starts[stretch] : stops[stretch]]
+            total += _halve(part, fine[count:], len(part) // 2)
+            count += len(part) // 2
         for octave in range(out.shape[1]):
-            count //= 2
-            total = np.float32(0)
-            for t in range(count):
-                first, second = fine[2 * t], fine[2 * t + 1]
-                coarse[t] = (first + second) * half
-                total += (first - second) * (first - second)
             out[i, octave] = total / (4 * max(count, 1))
+            count //= 2
+            total = _halve(fine, coarse, count)
             fine, coarse = coarse, fine
 
 
-@kernel
-def best_lags(products: Floats, windows: Ints, peaks: Floats, lags: Ints) -> None:
-    """For each line and window, the largest |mean of so many neighbouring products|, and where."""
-    sums = np.zeros(products.shape[1] + 1)
-    for i in range(len(products)):
-        for lag in range(products.shape[1]):
-            sums[lag + 1] = sums[lag] + products[i, lag]
-        for j in range(len(windows)):
-            ends, peak, place = sums[windows[j] :], 0.0, 0
-            for lag in range(len(ends)):
-                size = abs(ends[lag] - sums[lag])
-                place = lag if size > peak else place
-                peak = max(size, peak)
-            peaks[i, j], lags[i, j] = peak / windows[j], place
+@summing_kernel
+def _halve(line: Floats, out: Floats, count: int) -> float:
+    """Average so many pairs of neighbours into `out`, and sum their squared differences."""
+    total, one, half = np.float32(0), np.uint64(1), np.float32(0.5)
+    for t in range(np.uint64(count)):
+        first, second = line[t + t], line[t + t + one]
+        out[t] = (first + second) * half
+        total += (first - second) * (first - second)
+    return float(total)
 
 
 @kernel

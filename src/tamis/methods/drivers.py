@@ -9,8 +9,8 @@ from tamis.methods.copies import without_copies
 from tamis.methods.evidence import evidence
 from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
-from tamis.methods.series.fit import Fit, solve
-from tamis.methods.series.noise import has_memory
+from tamis.methods.series.fit import Fit
+from tamis.methods.series.noise import has_memory, solve
 from tamis.methods.series.review import best_twins, proxy
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.search import Search
@@ -19,6 +19,7 @@ from tamis.plant.terms import PLAIN
 
 PACES = (4, 16, 64)  # readings that are averaged into one
 FEWEST_READINGS = 40
+AMPLE_READINGS = 480  # A pace adds nothing if the next one still has so many.
 
 
 def drivers(
@@ -47,17 +48,20 @@ def drivers(
 
 
 def _search(sample: Sample, output: int, near: set[int]) -> list[Input]:
-    samples = [sample, *(sample.slower(p) for p in PACES if len(sample) // p >= FEWEST_READINGS)]
+    paces = [pace for pace in PACES if len(sample) // pace >= FEWEST_READINGS]
+    paces = paces[len(sample) // PACES[1] >= AMPLE_READINGS :]
+    samples = [sample, *map(sample.slower, paces)]
+    calm = [slow for pace, slow in zip(paces, samples[1:], strict=True) if pace <= PACES[1]][-1:]
     first = inputs = Search(sample, output, [], frozen=False).run()
     for slow in samples[1:]:
         inputs = Search(slow, output, inputs, frozen=True).run()
-    while len(samples) > 1 and len(_tags(inputs)) > 1:
-        doubted = proxy(samples[:3][-1], output, Fit.of(sample, sample.outputs[output], inputs))
+    while calm and len(_tags(inputs)) > 1:
+        doubted = proxy(calm[0], output, Fit.of(sample, sample.outputs[output], inputs))
         if doubted is None:
             break
         inputs = [one for one in inputs if one.signal.column != doubted]
     if inputs:
-        inputs = best_twins(samples[:3:2], output, inputs, near)
+        inputs = best_twins([sample, *calm], output, inputs, near)
     if _tags(inputs) != _tags(first):  # The delays were settled beside other tags.
         for paced in samples:
             inputs = Search(paced, output, inputs, frozen=paced is not sample).run(recruit=False)

@@ -17,8 +17,8 @@ from tamis.methods.series.checks import (
     freedom,
     support,
 )
-from tamis.methods.series.fit import Fit, solve
-from tamis.methods.series.noise import EXACT
+from tamis.methods.series.fit import Fit
+from tamis.methods.series.noise import EXACT, solve
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.screen import screen
 from tamis.methods.series.signals import Input, Signal

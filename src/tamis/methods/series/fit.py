@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.methods.series.noise import EXACT, Whitener
+from tamis.methods.series.noise import EXACT, Whitener, solve
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.signals import Input
 
@@ -53,21 +53,24 @@ class Fit:
         gram = whites @ whites.T
         return cls(inputs, whitener, levels, whites, gram, solve(gram[:-1, :-1], gram[:-1, -1]))
 
-    @property
+    @cached_property
+    def _weights(self) -> Floats:
+        return np.append(-self.slopes, 1)
+
+    @cached_property
     def unexplained(self) -> Floats:
         """What is left of the target."""
-        return np.r_[-self.slopes, 1] @ self.levels
+        return self._weights @ self.levels
 
     @cached_property
     def residual(self) -> Floats:
         """What is left of the whitened target."""
-        return np.r_[-self.slopes, 1] @ self.whites
+        return self._weights @ self.whites
 
-    @property
+    @cached_property
     def left(self) -> float:
         """The sum of squares of the residual."""
-        weights = np.r_[-self.slopes, 1]
-        return max(weights @ self.gram @ weights, EXACT * self.gram[-1, -1], 1e-300)
+        return max(self._weights @ self.gram @ self._weights, EXACT * self.gram[-1, -1], 1e-300)
 
     @property
     def columns(self) -> set[int]:
@@ -79,18 +82,13 @@ class Fit:
     def own_weights(self, column: int) -> Floats:
         """Weights on the lines that give the part of a column's effect which no other has."""
         own = np.array([one.signal.column == column for one in self.inputs] + [False])
-        rest = np.r_[~own[:-1], False]
-        weights = np.r_[self.slopes, 0] * own
+        rest = np.append(~own[:-1], False)
+        weights = -self._weights * own
         weights[rest] = -solve(self.gram[np.ix_(rest, rest)], self.gram[rest] @ weights)
         return weights
 
-    @property
+    @cached_property
     def exact(self) -> bool:
         """Whether nothing is left to explain."""
         left = min(self.unexplained.var(), 1e3 * self.residual.var())
         return bool(left <= EXACT * self.levels[-1].var())
-
-
-def solve(gram: Floats, products: Floats) -> Floats:
-    """Least-squares weights from a Gram matrix, which may be singular."""
-    return np.linalg.solve(gram + np.diag(1e-12 * gram.diagonal() + 1e-300), products)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Floats, Ints
+from tamis.kernels.regression import solve_gram
 from tamis.kernels.series import past_sums, straighten, whiten
 
 LONGEST_MEMORY = 1024  # readings
@@ -32,7 +33,7 @@ class Whitener:
         """The filter that leaves least of the residual."""
         spans = memory(len(residual))
         history = histories(residual[None], spans, blanks)
-        return cls(spans, _predictor(history @ history.T), blanks)
+        return cls(spans, -_taps(history @ history.T)[1:], blanks)
 
     def __call__(self, lines: Floats) -> Floats:
         """Filter C-contiguous float64 lines and remove their mean and trend, in place."""
@@ -50,8 +51,8 @@ class Whitener:
 
     def gain(self, frequencies: Floats) -> Floats:
         """How much power passes at each frequency, in cycles a reading."""
-        turn = np.exp(-2j * np.pi * frequencies[..., None])
-        sums = turn * (1 - turn**self.spans) / (1 - turn)
+        angles = -2j * np.pi * frequencies[..., None]
+        sums = np.expm1(angles * self.spans) / -np.expm1(-angles)
         passed = np.abs(1 - sums @ self.weights) ** 2
         # Faster cycles fold back onto every frequency.
         taps = np.cumsum(self.weights[::-1])[::-1]
@@ -106,11 +107,11 @@ def joint_fit(
     history = histories(np.array([residual, line]), spans, blanks)
     size = len(spans) + 1
     (rr, rx), (xr, xx) = (history @ history.T).reshape(2, size, 2, size).swapaxes(1, 2)
-    taps = np.r_[1, -_predictor(rr)]
+    taps = _taps(rr)
     without = taps @ rr @ taps
     fixed = 1 - (taps @ rx @ taps) ** 2 / max(without * (taps @ xx @ taps), 1e-300)
     for _ in range(6):
-        taps = np.r_[1, -_predictor(rr - slope * (rx + xr) + slope**2 * xx)]
+        taps = _taps(rr - slope * (rx + xr) + slope**2 * xx)
         slope = (taps @ rx @ taps) / max(taps @ xx @ taps, 1e-300)
     white, target = taps @ history[size:], taps @ history[:size]
     left = target - slope * white
@@ -118,7 +119,15 @@ def joint_fit(
     return np.sqrt(max(fixed, EXACT) * max(free, EXACT)), white, target
 
 
-def _predictor(gram: Floats) -> Floats:
-    """Least-squares weights for the first line from the others."""
-    past = gram[1:, 1:]
-    return np.linalg.solve(past + np.diag(1e-10 * past.diagonal() + 1e-300), gram[1:, 0])
+def solve(gram: Floats, products: Floats, ridge: float = 1e-12) -> Floats:
+    """Least-squares weights from a Gram matrix, which may be singular."""
+    weights = np.array(products, float, order="C")
+    solve_gram(gram.copy(), ridge, weights if weights.ndim > 1 else weights.reshape(-1, 1))
+    return weights
+
+
+def _taps(gram: Floats) -> Floats:
+    """The weights, of which the first is 1, that leave least of the lines."""
+    taps = np.ones(len(gram))
+    taps[1:] = -solve(gram[1:, 1:], gram[1:, 0], 1e-10)
+    return taps

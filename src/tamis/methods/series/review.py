@@ -7,8 +7,8 @@ import numpy as np
 from tamis.arrays import Floats
 from tamis.methods.copies import SIMILAR
 from tamis.methods.series.checks import changes_alike, correlations, repeats
-from tamis.methods.series.fit import Fit, solve
-from tamis.methods.series.noise import EXACT
+from tamis.methods.series.fit import Fit
+from tamis.methods.series.noise import EXACT, solve
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.signals import Input, Signal
 

@@ -27,7 +27,8 @@ from tamis.scan import parallel
 
 MOST_READINGS = 60_000  # More are averaged, which bounds the memory of a fit.
 RETAINED = 2**23  # cells
-CHUNK = 2**20  # cells that one thread takes at a time
+CHUNK = 2**22  # cells that one thread takes at a time
+LOADED_AT_ONCE = 2**21  # cells
 
 
 class Lines(NamedTuple):
@@ -166,8 +167,11 @@ class Sample:
 
     def _load(self, signals: Sequence[Signal]) -> None:
         new = [signal for signal in dict.fromkeys(signals) if signal not in self._loaded]
-        if not new:
-            return
+        count = max(LOADED_AT_ONCE // self.record.n_rows, 1)
+        for start in range(0, len(new), count):
+            self._read(new[start : start + count])
+
+    def _read(self, new: Sequence[Signal]) -> None:
         columns, forms = np.array(new).T.copy()
         columns, which = np.unique(columns, return_inverse=True)
         lines = self.record.keep(columns).block(slice(0, len(columns))).lines()
@@ -175,7 +179,8 @@ class Sample:
         means = averaged(lines, which, forms, self.timeline.slots, grid, 1)
         for i in np.flatnonzero(forms == RATE):
             means[i] *= totalises(lines[which[i], self.rows[0] : self.rows[-1] + 1])
-        self._loaded.update(zip(new, zip(means, self._powers(1, means), strict=True), strict=True))
+        for signal, line, powers in zip(new, means, self._powers(1, means), strict=True):
+            self._loaded[signal] = line.copy(), powers  # A view would keep all the others alive.
 
     def _powers(self, width: int, means: Floats) -> Floats:
         """Signals × octaves, without the breaks between readings, where shutdowns lie."""
@@ -202,5 +207,5 @@ class Sample:
 
 def chunks(means: Floats) -> list[Floats]:
     """Signals × blocks, in parts for the threads."""
-    height = max(CHUNK // max(means.shape[1], 1), 64)
+    height = max(CHUNK // max(means.shape[1], 1), 64) // 4 * 4
     return [means[start : start + height] for start in range(0, len(means), height)]

@@ -1,7 +1,7 @@
 """A quick, approximate z value for every signal at every lag and window.
 
 With W the whitener and e the whitened residual, an input x has z = (Wx)·e / (|Wx| σ). The
-numerator is x·v with v = Wᵀe, so one matrix product with shifted copies of v gives all lags, and
+numerator is x·v with v = Wᵀe, so products with shifted copies of v give all lags, and
 running sums over the lags give all windows. |Wx| follows from x's power in each octave.
 """
 
@@ -9,13 +9,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from tamis.arrays import Array, Floats, Ints
-from tamis.kernels.series import best_lags
+from tamis.kernels.lags import best_lags, shifted_products
 from tamis.methods.series.fit import Fit
-from tamis.methods.series.sample import CHUNK, Lines, Sample, chunks
-from tamis.scan import parallel
+from tamis.methods.series.sample import Lines, Sample, chunks
+from tamis.scan import join, parallel
 from tamis.table import Table
 
 _IN_OCTAVE = (np.arange(8) + 8.5) / 32  # frequencies across the top octave, in cycles a block
@@ -46,17 +45,14 @@ class Peaks(NamedTuple):
 def screen(sample: Sample, lines: Lines, fit: Fit) -> Peaks:
     """How well each of `lines` explains what a fit leaves."""
     whitener, white = fit.whitener, fit.residual
-    stride = max(lines.width // 2, 1)
+    # Lags closer than half a block, or half of the readings that are summed, look alike.
+    stride = max(lines.width // 2, sample.pace // 2 * (lines is sample.overview[2]), 1)
     n_lags = sample.max_lag // stride + 1
     windows = ladder(n_lags)
     v = whitener.adjoint(white / (np.linalg.norm(white) + 1e-300))
-    shifted = _shifted(
-        np.bincount(sample.slots, v.repeat(sample.pace)), lines.width, stride, n_lags
-    )
-    peaks, lags = map(
-        np.concatenate,
-        zip(*parallel(partial(_peaks, shifted, windows), chunks(lines.means)), strict=True),
-    )
+    on_grid = np.bincount(sample.slots, v.repeat(sample.pace))
+    work = partial(_peaks, _Shifts.of(on_grid, lines.width, stride, n_lags), windows)
+    peaks, lags = join(parallel(work, chunks(lines.means)))
     frequencies = _IN_OCTAVE / lines.width / 2.0 ** np.arange(lines.powers.shape[1])[:, None]
     angles = np.pi * frequencies * stride
     boxes = np.sin(windows[:, None, None] * angles) / np.sin(angles) / windows[:, None, None]
@@ -69,24 +65,33 @@ def screen(sample: Sample, lines: Lines, fit: Fit) -> Peaks:
 
 def ladder(longest: int) -> Ints:
     """Windows to try: 1, 2, 4 and so on, and the longest."""
-    return np.unique(np.r_[2 ** np.arange(int(longest).bit_length()), longest])
+    return np.minimum(2 ** np.arange(int(longest - 1).bit_length() + 1), longest)
 
 
-def _shifted(v: Array, width: int, stride: int, n_lags: int) -> Floats:
-    """A view of blocks × lags: the sum of v over each block, moved later by each lag."""
-    reach = (n_lags - 1) * stride
-    sums = np.convolve(np.r_[v, np.zeros(reach + width)], np.ones(width), "valid")
-    return sliding_window_view(sums.astype(np.float32), reach + 1)[::width, ::stride][
-        : len(v) // width
-    ]
+class _Shifts(NamedTuple):
+    """The sums of a line over each block, moved later by each lag: `flat[start:][:n_blocks]`."""
+
+    flat: Floats
+    starts: Ints
+    n_blocks: int
+    n_lags: int
+
+    @classmethod
+    def of(cls, v: Array, width: int, stride: int, n_lags: int) -> "_Shifts":
+        lags = stride * np.minimum(np.arange(n_lags + -n_lags % 4), n_lags - 1)
+        length = (len(v) + lags[-1]) // width + 1
+        running = np.zeros((length + 1) * width)
+        running[1 : len(v) + 1] = v
+        running = running.cumsum()
+        # The sums that start at the same place within a block lie together.
+        sums = (running[width:] - running[:-width]).reshape(length, width).T
+        starts = lags % width * length + lags // width
+        return cls(sums.astype(np.float32).ravel(), starts, len(v) // width, n_lags)
 
 
-def _peaks(shifted: Floats, windows: Ints, means: Floats) -> tuple[Floats, Ints]:
-    products = np.zeros((len(means), shifted.shape[1]), np.float32)
-    length = max(CHUNK // 4 // shifted.shape[1], 64)
-    for start in range(0, len(shifted), length):
-        part = np.ascontiguousarray(shifted[start : start + length])
-        products += means[:, start : start + len(part)] @ part
+def _peaks(shifts: _Shifts, windows: Ints, means: Floats) -> tuple[Floats, Ints]:
+    products = np.zeros((len(means) + -len(means) % 4, len(shifts.starts)))
+    shifted_products(means, shifts.flat, shifts.starts, shifts.n_blocks, products)
     peaks, lags = np.empty((len(means), len(windows))), np.empty((len(means), len(windows)), int)
-    best_lags(products, windows, peaks, lags)
+    best_lags(products, shifts.n_lags, windows, peaks, lags)
     return peaks, lags

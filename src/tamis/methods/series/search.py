@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.methods.series.checks import FALSE_ALARM, repeats, support, threshold
+from tamis.methods.series.checks import FALSE_ALARM, correlations, repeats, support, threshold
 from tamis.methods.series.fit import Fit
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.screen import screen
@@ -20,6 +20,7 @@ MOST_ROUNDS = 16
 MOST_REFUSALS = 3  # in a round
 TRIAL = 0.3  # the share of the evidence that gets a tag a trial
 FEWEST_FOR_TRIAL = 500  # readings; with fewer, coincidences vouch for each other
+BEYOND_DOUBT = 10  # times the evidence that is needed
 SETTLED = -1e9  # the price of a column that has to be there
 
 
@@ -43,25 +44,34 @@ class Search:
         further = max(threshold(FALSE_ALARM / sample.searched(0, 1)), floor)
         self._prices = Prices(first, further, start if frozen else ())
         self._fit = Fit.of(sample, self._target, start)
+        self._n_finalists = int(np.clip(2**17 // len(sample.slots), FINALISTS, SHORTLIST // 2))
         self._refusals = 0
 
     def run(self, recruit: bool = True) -> list[Input]:
         """Go on until a round changes no tag and gains little. Only `recruit` tries new tags."""
-        sample, listed, screened = self._sample, None, 0.0
+        sample, screened = self._sample, None
+        listed: list[Signal] = []
         for _ in range(MOST_ROUNDS):
             before, self._refusals = self._fit, 0
             if before.exact:
                 break
-            if listed is None or before.left < 0.9 * screened:
-                listed, screened = self._shortlist() if recruit else [], before.left
+            if recruit and self._is_news(before, screened):
+                listed, screened = self._shortlist(), before
             inputs = Stepwise(sample, before, self._edges(listed), self._prices).run(self._admit)
             self._refit(inputs)
             gain = len(sample) * np.log(before.left / self._fit.left)
-            if self._fit.columns != before.columns:
-                listed = None
-            elif gain < self._prices.further and not self._drop_weakest():
+            settled = self._fit.columns == before.columns and gain < self._prices.further
+            if settled and not self._drop_weakest():
                 break
         return list(self._fit.inputs)
+
+    @staticmethod
+    def _is_news(fit: Fit, screened: Fit | None) -> bool:
+        """Whether the residual differs enough from the one last screened to rank tags anew."""
+        if screened is None or fit.left < 0.95 * screened.left:
+            return True
+        changed = fit.columns != screened.columns
+        return changed and correlations(np.array([fit.unexplained, screened.unexplained]))[0] < 0.95
 
     def _refit(self, inputs: Sequence[Input]) -> None:
         if set(inputs) != set(self._fit.inputs):
@@ -72,6 +82,8 @@ class Search:
         columns, forms, lines = self._sample.overview
         peaks = screen(self._sample, lines, self._fit)
         count = np.clip(SHORTLIST_CELLS // (self._sample.slots[-1] + 1), FINALISTS, SHORTLIST)
+        if lines.width <= self._sample.pace:  # A look at single steps would tell no more.
+            count = min(count, self._n_finalists)
         places = peaks.best(self._sample.record, columns, count)
         return [Signal(int(columns[place]), int(forms[place])) for place in places]
 
@@ -88,9 +100,7 @@ class Search:
         if pool:
             peaks = screen(sample, sample.lines(pool), self._fit)
             columns = np.array([-1 if signal in edges else signal.column for signal in pool])
-            finalists = peaks.best(
-                sample.record, columns, np.clip(2**17 // len(sample), FINALISTS, SHORTLIST // 2)
-            )
+            finalists = peaks.best(sample.record, columns, self._n_finalists)
             for place in [*range(len(edges)), *finalists]:
                 for lag, window in peaks.spans(place, pool[place].form >= 0):
                     edges.setdefault(pool[place], set()).update((lag, lag + window))
@@ -124,7 +134,8 @@ class Search:
         also taken out one after another, and together must have the evidence for all of them.
         """
         fit, surplus = self._fit, 0.0
-        margins = {column: self._margin(fit, column) for column in fit.columns - self._settled}
+        doubted = filter(self._is_in_doubt, sorted(fit.columns - self._settled))
+        margins = {column: self._margin(fit, column) for column in doubted}
         for column in sorted(margins, key=margins.__getitem__):
             surplus += margins[column] if fit is self._fit else self._margin(fit, column)
             if surplus < 0:
@@ -135,6 +146,12 @@ class Search:
                 break
             fit = Fit.of(self._sample, self._target, fit.inputs_without(column), fit.whitener)
         return False
+
+    def _is_in_doubt(self, column: int) -> bool:
+        """Whether a tag could fall short, judged without fitting the noise anew."""
+        weights = self._fit.own_weights(column)
+        z2 = len(self._sample) * np.log1p(abs(weights @ self._fit.gram @ weights) / self._fit.left)
+        return bool(z2 < BEYOND_DOUBT * self._sample.needed(column))
 
     def _margin(self, fit: Fit, column: int) -> float:
         """The z² that a tag has to spare, beside the others."""

@@ -8,8 +8,8 @@ import numpy as np
 
 from tamis.arrays import Floats
 from tamis.methods.series.checks import freedom
-from tamis.methods.series.fit import Fit, solve
-from tamis.methods.series.noise import EXACT
+from tamis.methods.series.fit import Fit
+from tamis.methods.series.noise import EXACT, solve
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.signals import Input, Signal
 
@@ -75,7 +75,7 @@ class Stepwise:
                 self._chosen = others if entering is None else [*others, entering]
                 continue
             cross = self._half[others] @ self._sums[[*others, entering]].T
-            weights = solve(cross[:, :-1], np.c_[cross[:, -1], self._products[others]]).T
+            weights = solve(cross[:, :-1], np.array([cross[:, -1], self._products[others]]).T).T
             if admit(self.inputs[entering], [self.inputs[place] for place in others], *weights):
                 self._chosen = [*others, entering]
             else:
