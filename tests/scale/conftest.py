@@ -66,6 +66,11 @@ def job(request):
 
 
 @pytest.fixture
+def jobs():
+    return JOBS.values()
+
+
+@pytest.fixture
 def assert_same():
     def check(found, expected):
         np.testing.assert_array_equal(found[0], expected[0])

@@ -1,21 +1,23 @@
+import importlib
 import json
 import os
-import signal
 import socket
+import sys
 import threading
 import time
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
+import psutil
 import pytest
 from scipy import sparse
 
 import tamis
 from tamis import TamisError, cli, using
-from tamis.network import top_pairs
 from tamis.options.reading import ReadOptions
 from tamis.runtime import cluster
 from tamis.scan import prepare, scan
+from tamis.scan.remote import on_workers
 from tamis.table import as_table
 from tamis.table.loading import load
 from tamis.table.shards import ShardedSource
@@ -145,24 +147,75 @@ def test_a_closed_port_is_explained(monkeypatch):
         tamis.select(np.eye(9), np.arange(9), client="localhost")
 
 
-def test_a_worker_killed_midway_changes_nothing(client, rng, monkeypatch, assert_same):
-    X, y = rng.normal(size=(60, 2100)), np.arange(60) % 2
-    expected = top_pairs(X, y, 50)
-    workers, results, waits = client.run(os.getpid), cluster.results, []
+def test_another_version_on_a_worker_is_refused(client, monkeypatch):
+    monkeypatch.setattr(tamis, "__version__", "0.0")
+    with pytest.raises(TamisError, match=r"has Tamis .* Install Tamis 0\.0"), using(client=client):
+        pass
 
-    def kill_then_wait(futures):
-        """By the third wait, shards and working forms lie on both workers and tiles are running."""
-        waits.append(futures)
-        if len(waits) == 3:
-            holder = next(iter(client.who_has(waits[0]).values()), None) or list(workers)
-            os.kill(workers[holder[0]], getattr(signal, "SIGKILL", signal.SIGTERM))
-        return results(futures)
 
-    monkeypatch.setattr("tamis.scan.remote.results", kill_then_wait)
-    with using(client=client):
-        found = top_pairs(X, y, 50)
-    assert len(waits) > 3
-    assert_same(
-        ([found.first, found.second], found.score),
-        ([expected.first, expected.second], expected.score),
-    )
+def test_a_worker_without_tamis_is_refused(client):
+    def hide():
+        sys.hidden, sys.modules[name] = importlib.import_module(name), None
+
+    name = cluster.__name__
+    client.run(hide)
+    try:
+        with pytest.raises(TamisError, match="cannot import Tamis"), using(client=client):
+            pass
+    finally:
+        client.run(lambda: sys.modules.update({name: sys.hidden}))
+
+
+def test_a_list_that_workers_cannot_see_is_named(sample, client, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "list.txt").write_text("c7")
+    with pytest.raises(TamisError, match=r"does not see 'list\.txt'"):
+        tamis.select(sample[0], ["c3", "c4"], exclude="list.txt", client=client, cache=tmp_path)
+
+
+def test_the_cluster_listens_on_loopback_only(client):
+    processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
+    sockets = [one for process in processes for one in process.net_connections()]
+    assert {one.laddr.ip for one in sockets if one.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_a_worker_killed_midway_changes_nothing(
+    client, jobs, sample, plant, tmp_path, monkeypatch, assert_same
+):
+    """All methods run side by side, and one worker dies when each is in its first pass."""
+
+    def drivers(*_):
+        result = tamis.select(path, plant.target)
+        return result.features, [feature["score"] for feature in result.record["features"]]
+
+    def kill():
+        held = client.has_what()
+        victim = max(held, key=lambda worker: len(held[worker]))
+        lost.extend(held[victim])
+        psutil.Process(client.run(os.getpid)[victim]).kill()
+
+    def start_then_meet(*arguments):
+        bundles = on_workers(*arguments)
+        if threading.get_ident() not in met:
+            met.add(threading.get_ident())
+            bundles.futures[0].exception()
+            meeting.wait()
+        return bundles
+
+    def on_dask(job):
+        try:
+            with using(client=client, n_jobs=1):
+                return job(*sample)
+        finally:
+            meeting.abort()  # If it never came to the meeting, the others must not wait for it.
+
+    plant.frame.write_parquet(path := tmp_path / "plant.parquet")
+    jobs, met, lost = [*jobs, drivers], set(), []
+    expected, meeting = [job(*sample) for job in jobs], threading.Barrier(len(jobs), kill)
+    monkeypatch.setattr("tamis.scan.blocks.on_workers", start_then_meet)
+    with using(client=client), ThreadPoolExecutor(len(jobs)) as pool:
+        runs = [pool.submit(on_dask, job) for job in jobs]
+    assert [run.exception() for run in runs] == [None] * len(jobs)
+    for run, wanted in zip(runs, expected, strict=True):
+        assert_same(run.result(), wanted)
+    assert {key.split("-")[0] for key in lost} >= {"upload", "prepare"}

@@ -1,6 +1,10 @@
+import tempfile
+from types import SimpleNamespace
+
 import pytest
 
 from tamis import TamisError, using
+from tamis.runtime import scratch
 from tamis.runtime.memory import free_memory, parse_size
 
 
@@ -45,3 +49,11 @@ def test_a_containers_limit_counts(tmp_path, files):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert free_memory(tmp_path) == 4000
+
+
+@pytest.mark.parametrize("kind", ["tmpfs", "ext4"])
+def test_the_cache_avoids_a_temporary_folder_that_lies_in_memory(monkeypatch, tmp_path, kind):
+    mount = SimpleNamespace(mountpoint=tempfile.gettempdir(), fstype=kind)
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: [mount])
+    monkeypatch.setattr(scratch, "ON_DISK", str(tmp_path))
+    assert scratch.temporary_folder() == (str(tmp_path) if kind == "tmpfs" else mount.mountpoint)

@@ -1,4 +1,5 @@
 import os
+import sys
 from functools import partial
 
 import polars as pl
@@ -46,6 +47,20 @@ def test_an_interrupted_run_resumes_and_tidies_up(frame, select, answered, tmp_p
     assert resumed["notes"] == ["Resumed: 2 targets came from an unfinished run."]
     assert not os.listdir(tmp_path / "cache")
     assert resumed["selections"] == select(frame).record["selections"]
+
+
+def test_the_command_says_what_it_kept_and_leaves_nothing_at_last(
+    frame, answered, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setattr("platformdirs.user_cache_path", tmp_path.joinpath)
+    frame.write_parquet(data := tmp_path / "data.parquet")
+    command = ["select", str(data), "--target=c[012]", "-k=1", "--estimator=linear"]
+    with pytest.raises(SystemExit, match="130"):
+        sys.exit(cli.run(command))
+    assert f"Kept 2 finished targets in {tmp_path / 'tamis'}" in capsys.readouterr().err
+    assert cli.run(command) == 0
+    assert answered == [*TARGETS, "c2"]
+    assert os.listdir(tmp_path) == ["data.parquet"]
 
 
 @pytest.mark.parametrize("change", ["value", "name", "option", "list", "damage", "age"])

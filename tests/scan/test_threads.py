@@ -17,7 +17,10 @@ def test_a_scan_equals_one_pass_at_any_width(rng, n_jobs):
 def test_tiles_cover_each_pair_of_blocks_once(rng):
     starts = prepare(as_table(rng.normal(size=(3, 20))), lambda block: block.columns.start, 2)
     expected = [(a, b) for a in range(0, 20, 2) for b in range(a, 20, 2)]
-    assert list(starts.pairs(lambda a, b: (a, b))) == expected
+    reports = []
+    with using(n_jobs=2, progress=lambda _, done, total: reports.append((done, total))):
+        assert list(starts.pairs(lambda a, b: (a, b))) == expected
+    assert reports == [(32, 55), (55, 55)]
 
 
 def test_nested_work_keeps_its_order():

@@ -45,6 +45,17 @@ def show(result: "Result", as_json: bool = False) -> None:
 
 
 @contextmanager
+def _telling_notes() -> Iterator[None]:
+    """Pass on what interrupted work has to add, such as how to resume it."""
+    try:
+        yield
+    except BaseException as error:
+        for note in getattr(error, "__notes__", ()):
+            tell(note)
+        raise
+
+
+@contextmanager
 def progress_bars() -> Iterator[None]:
     """Show the library's progress on a terminal, and leave no trace of it."""
     from rich.progress import (
@@ -59,7 +70,8 @@ def progress_bars() -> Iterator[None]:
 
     screen, tasks = console(stderr=True), dict[str, TaskID]()
     columns = SpinnerColumn(), "{task.description}", BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal) as bars:
+    bars = Progress(*columns, console=screen, transient=True, disable=not screen.is_terminal)
+    with _telling_notes(), bars:
         bars.add_task("Working", total=None)
 
         def update(label: str, done: int, total: int) -> None:

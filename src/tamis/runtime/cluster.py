@@ -1,5 +1,6 @@
 """Talking to Dask. Where a task runs, and running it again if its worker dies, is left to Dask."""
 
+import queue
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -7,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
+import tamis
 from tamis.errors import TamisError, require
 from tamis.runtime.engine import engine, using
 
@@ -36,6 +38,7 @@ def connected(client: Any, scheduler: str | None) -> Iterator[Any]:
         quiet = {"distributed.admin.large-graph-warning-threshold": "1 PB"}
         stack.enter_context(dask.config.set(quiet))
         try:
+            _check_versions(client)
             yield client
         except distributed.KilledWorker as error:
             raise TamisError(
@@ -45,13 +48,16 @@ def connected(client: Any, scheduler: str | None) -> Iterator[Any]:
         except (CancelledError, distributed.comm.CommClosedError) as error:
             if type(error) is CancelledError:  # the user's own `stop`
                 raise
-            raise TamisError(f"The Dask cluster was lost: {error}") from error
+            raise TamisError(
+                "The Dask scheduler was lost, or it cancelled the work. Check it and run again."
+            ) from error
 
 
 def submit(client: Any, work: Callable[..., Any], *futures: Any) -> Any:
     """The future of `work` on the values of other futures, run on one thread of a worker."""
     name = getattr(work, "func", work).__name__.strip("_")
-    return client.submit(partial(_on_one_thread, work), *futures, key=f"{name}-{uuid.uuid4().hex}")
+    task = partial(_on_one_thread, work)
+    return client.submit(task, *futures, key=f"{name}-{uuid.uuid4().hex}")
 
 
 def upload(client: Any, value: Any) -> Any:
@@ -61,16 +67,64 @@ def upload(client: Any, value: Any) -> Any:
 
 def results(futures: Sequence[Any]) -> list[Any]:
     """Wait for futures, unless the work is abandoned meanwhile."""
+    with _released_on_failure(futures):
+        for future in futures:
+            while not future.done():
+                engine().check()
+                with suppress(TimeoutError):
+                    future.exception(GLANCE)
+        return futures[0].client.gather(list(futures)) if futures else []
+
+
+def arrivals(futures: Sequence[Any]) -> Iterator[Any]:
+    """The same, each as soon as it is there."""
+    done = queue.SimpleQueue[Any]()
     for future in futures:
-        while not future.done():
-            engine().check()
-            with suppress(TimeoutError):
-                future.exception(GLANCE)
-    return futures[0].client.gather(list(futures)) if futures else []
+        future.add_done_callback(done.put)
+    with _released_on_failure(futures):
+        for _ in futures:
+            future = None
+            while future is None:
+                engine().check()
+                with suppress(queue.Empty):
+                    future = done.get(timeout=GLANCE)
+            yield future.result()
+
+
+@contextmanager
+def _released_on_failure(futures: Sequence[Any]) -> Iterator[None]:
+    """A notebook keeps the last traceback, whose futures would keep the cluster at work."""
+    try:
+        yield
+    except BaseException:
+        for future in futures:
+            future.release()
+        raise
 
 
 def cluster_threads(client: Any) -> int:
     return max(sum(client.nthreads().values()), 1)
+
+
+def _check_versions(client: Any) -> None:
+    """Without Tamis a worker dies of its first task, and with another version it may be wrong."""
+    found = client.run(_version, on_error="return")
+    try:
+        found[client.scheduler.address] = client.run_on_scheduler(_version)
+    except ImportError as error:
+        found[client.scheduler.address] = error
+    for address, version in found.items():
+        # A worker that has just gone is Dask's business.
+        if not isinstance(version, OSError) and version != _version():
+            what = f"has Tamis {version}" if isinstance(version, str) else "cannot import Tamis"
+            raise TamisError(
+                f"Dask at {address} {what}. "
+                f"Install Tamis {_version()} for the scheduler and for every worker."
+            )
+
+
+def _version() -> str:
+    return tamis.__version__
 
 
 def _on_one_thread(work: Callable[..., Any], *values: Any) -> Any:

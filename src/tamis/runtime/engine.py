@@ -37,6 +37,10 @@ class Engine:
         if any(stop.is_set() for stop in self.stops):
             raise CancelledError
 
+    def report(self, label: str, done: int, total: int) -> None:
+        if self.progress:
+            self.progress(label, done, total)
+
     @property
     def threads(self) -> int:
         n_jobs = self.n_jobs

@@ -21,6 +21,7 @@ from tamis.runtime.memory import spell_size
 T = TypeVar("T")
 
 ALIGNMENT = 64  # bytes in a cache line
+ON_DISK = "/var/tmp"
 
 
 class Scratch:
@@ -31,7 +32,7 @@ class Scratch:
 
     def __init__(self, expected: int = 0) -> None:
         """`expected` bytes are checked against the free disk before any is written."""
-        self._folder, self._lock = engine().cache or tempfile.gettempdir(), threading.RLock()
+        self._folder, self._lock = engine().cache or temporary_folder(), threading.RLock()
         self.size = 0
         with self._explaining():
             if expected > (free := shutil.disk_usage(self._folder).free):
@@ -85,6 +86,15 @@ class Scratch:
                 f"{error.strerror or error}. Free some disk there, or name another folder with "
                 "--cache."
             ) from error
+
+
+def temporary_folder() -> str:
+    """The system's, unless that lies in memory, as /tmp does on many Linux desktops."""
+    import psutil
+
+    usual = tempfile.gettempdir()
+    mounts = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
+    return ON_DISK if mounts.get(usual) == "tmpfs" and os.access(ON_DISK, os.W_OK) else usual
 
 
 def packed(thing: Any) -> list[Any]:

@@ -41,8 +41,8 @@ def parallel(work: Callable[[T], R], items: Iterable[T], label: str = "") -> lis
         while (index := next(tickets)) < len(todo):
             own.check()
             results[index] = work(todo[index])
-            if label and outer.progress:
-                outer.progress(label, next(finished), len(todo))
+            if label:
+                outer.report(label, next(finished), len(todo))
 
     if n_workers <= 1:
         drain()

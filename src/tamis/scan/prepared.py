@@ -13,6 +13,8 @@ P = TypeVar("P")
 R = TypeVar("R")
 P_co = TypeVar("P_co", covariant=True)
 
+PAIRS = "Pairs of columns"
+
 
 class Parts(Protocol[P_co]):
     """A list, a shelf, or bundles on a cluster."""
@@ -57,6 +59,8 @@ class Prepared(Generic[P]):
         wave = 16 * engine().threads
         for start in range(0, len(tiles), wave):
             yield from parallel(on_tile, tiles[start : start + wave])
+            if len(tiles) > wave:
+                engine().report(PAIRS, min(start + wave, len(tiles)), len(tiles))
 
     def _visit(self, places: dict[int, list[int]], work: Callable[[P, int], R]) -> list[list[R]]:
         return [at_places(work, some, self.parts[index]) for index, some in places.items()]

@@ -4,15 +4,16 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import combinations, combinations_with_replacement, groupby, product
+from itertools import combinations, combinations_with_replacement, groupby, islice, product
 from typing import Any, TypeVar
 
 import numpy as np
 
 from tamis.arrays import Bools, Ints
 from tamis.runtime.cluster import cluster_threads, results, submit, upload
+from tamis.runtime.engine import engine
 from tamis.runtime.scratch import packed
-from tamis.scan.prepared import Prepared, at_places, join
+from tamis.scan.prepared import PAIRS, Prepared, at_places, join
 from tamis.table import Block, Table
 from tamis.table.joined import JoinedSource, locate
 from tamis.table.shards import Shard, sharded
@@ -75,14 +76,14 @@ class RemotePrepared(Prepared[P]):
     def pairs(self, work: Callable[[P, P], R]) -> Iterator[R]:
         client, bundles = self.parts.client, self.parts.futures
         sent, ahead = upload(client, work), TASKS_AHEAD * cluster_threads(client)
-        pending = deque[Any]()
         # Pairs of two bundles come first. Those within one take half as long, and fill the end.
-        for some in (*combinations(bundles, 2), *zip(bundles, strict=True)):
-            pending.append(submit(client, _pairs, sent, *some))
-            if len(pending) > ahead:
-                yield from results([pending.popleft()])[0]
-        while pending:
+        tasks = [*combinations(bundles, 2), *zip(bundles, strict=True)]
+        started = (submit(client, _pairs, sent, *some) for some in tasks)
+        pending = deque(islice(started, ahead))
+        for done in range(1, len(tasks) + 1):
+            pending.extend(islice(started, 1))
             yield from results([pending.popleft()])[0]
+            engine().report(PAIRS, done, len(tasks))
 
     def _visit(self, places: dict[int, list[int]], work: Callable[[P, int], R]) -> list[list[R]]:
         visits = [self.parts.on(i, partial(at_places, work, some)) for i, some in places.items()]

@@ -14,9 +14,9 @@ import numpy as np
 
 import tamis
 from tamis.arrays import Array
-from tamis.errors import TamisError
+from tamis.errors import TamisError, counted
 from tamis.io.writing import write_text
-from tamis.options.bundle import given
+from tamis.options.bundle import Options, given
 from tamis.results.record import Record
 from tamis.scan import engine, scan
 from tamis.table import Block
@@ -36,7 +36,8 @@ class Journal:
     def __init__(self, study: Study) -> None:
         import platformdirs
 
-        home = Path(engine().cache or platformdirs.user_cache_path("tamis"))
+        self._own_home = None if engine().cache else platformdirs.user_cache_path("tamis")
+        home = self._own_home or Path(engine().cache or "")
         identity, self.trouble = _identity(study), ""
         self._folder = home / f"{PREFIX}{identity}" if identity else None
         with suppress(OSError):
@@ -67,9 +68,26 @@ class Journal:
                 for target in targets:
                     self._file(target).unlink(missing_ok=True)
                 self._folder.rmdir()
+                if self._own_home:
+                    self._own_home.rmdir()
+
+    def whereabouts(self) -> str:
+        """What an unfinished run leaves behind, if anything, for its user to hear."""
+        kept = len(list(self._folder.glob("[!.]*.json"))) if self._folder else 0
+        if not kept:
+            return ""
+        return (
+            f"Kept {counted(kept, 'finished target')} in {self._folder}. "
+            f"Run the same again within {KEPT_DAYS} days to resume, or delete that folder."
+        )
 
     def _file(self, target: str) -> Path:
         return Path(self._folder or "", f"{_digest(target.encode())}.json")
+
+
+def named_files(options: Options) -> dict[str, str]:
+    """A digest of each file that an option names, such as a list of columns."""
+    return {path: _digest(Path(path).read_bytes()) for path in options.inputs([])}
 
 
 def _identity(study: Study) -> str | None:
@@ -80,18 +98,16 @@ def _identity(study: Study) -> str | None:
         spelled = json.dumps(settings, default=_spelled)
     except (TypeError, ValueError):
         return None
-    # The values of the data are digested as they were read, and these files as they are.
-    lists = [_digest(Path(path).read_bytes()) for path in options.inputs([])]
     values = _digest(scan(table, _column_digests).tobytes())
     columns = table.names.tolist(), table.kinds.tolist(), table.precedence.tolist(), table.levels
-    facts = tamis.__version__, study.files, spelled, lists, values, columns
-    return _digest(repr(facts).encode())
+    facts = tamis.__version__, study.files, spelled, named_files(options), values, columns
+    return _digest(repr([*facts, *sorted(study.notes)]).encode())
 
 
 def _spelled(value: Any) -> Any:
     if isinstance(value, os.PathLike | date | timedelta):
         return str(value)
-    if hasattr(value, "__array__") and not hasattr(value, "index"):
+    if hasattr(value, "__array__") and np.ndim(value) <= 1 and not hasattr(value, "index"):
         return np.asarray(value).tolist()
     raise TypeError
 

@@ -1,22 +1,22 @@
 """Many targets: one after another here, or each on a worker of a Dask cluster."""
 
-import os
 import threading
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tamis.errors import TamisError, counted
+from tamis.errors import TamisError, counted, listing
+from tamis.io.streams import find_files
 from tamis.options.bundle import Options
 from tamis.options.running import RunOptions
 from tamis.results.record import SCHEMA, Record, plain_data
-from tamis.runtime.cluster import submit, upload
+from tamis.runtime.cluster import arrivals, submit, upload
 from tamis.scan import engine, using
 from tamis.table.convert import is_lazy
 from tamis.table.mapped import mapping_of
 from tamis.workflow.answer import answer
-from tamis.workflow.journal import Journal
+from tamis.workflow.journal import Journal, named_files
 from tamis.workflow.recipe import recipe
 from tamis.workflow.study import Study
 
@@ -25,12 +25,16 @@ def each_target(study: Study, data: Any, names: list[str], journal: Journal) -> 
     """The record of all targets. Only those that the journal lacks are worked out."""
     found = {name: record for name in names if (record := journal.recall(name))}
     notes = [f"Resumed: {counted(len(found), 'target')} came from an unfinished run."] * bool(found)
-    for record in _attempts(study, data, [name for name in names if name not in found]):
-        found[record["target"]] = record
-        if "error" not in record:  # A full disk, say, is no reason to fail next time.
-            journal.keep(record)
-        if progress := engine().progress:
-            progress("Targets", len(found), len(names))
+    try:
+        for record in _attempts(study, data, [name for name in names if name not in found]):
+            found[record["target"]] = record
+            if "error" not in record:  # A full disk, say, is no reason to fail next time.
+                journal.keep(record)
+            engine().report("Targets", len(found), len(names))
+    except BaseException as error:
+        if whereabouts := journal.whereabouts():
+            error.add_note(whereabouts)
+        raise
     return {
         "schema": SCHEMA,
         "kind": "selections",
@@ -48,14 +52,11 @@ def _attempts(study: Study, data: Any, names: list[str]) -> Iterator[Record]:
     if client is None or not portable or len(names) < len(client.nthreads()):
         yield from (_attempt(study, name) for name in names)
         return
-    from distributed import as_completed
-
-    data = list(map(os.path.abspath, study.files)) or data
+    data = [path.resolve() for path in find_files(study.files)] if study.files else data
     running = RunOptions(memory=study.options.running.memory)
-    sent = upload(client, _Brief(data, replace(study.options, running=running)))
-    futures = (submit(client, partial(_answer, name), sent) for name in names)
-    for future in as_completed(list(futures), loop=client.loop):
-        record = future.result()
+    options = replace(study.options, running=running)
+    sent = upload(client, _Brief(data, options, named_files(options)))
+    for record in arrivals([submit(client, partial(_answer, name), sent) for name in names]):
         own = {"recipe": plain_data(recipe(study, [record["target"]]))}  # with the user's paths
         yield record if "error" in record else record | own
 
@@ -70,23 +71,31 @@ def _attempt(study: Study, name: str) -> Record:
 class _Brief:
     """The data and options. Each worker that gets a copy reads the data once, for all its tasks."""
 
-    def __init__(self, data: Any, options: Options) -> None:
-        self.data, self.options = data, options
+    def __init__(self, data: Any, options: Options, files: dict[str, str]) -> None:
+        self.data, self.options, self._files = data, options, files
         self._study: Study | None = None
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _Brief, (self.data, self.options)
+        return _Brief, (self.data, self.options, self._files)
 
     def study(self) -> Study:
         with self._lock:
-            self._study = self._study or Study(self.data, self.options)
+            if self._study is None:
+                if unseen := dict(self._files.items() - named_files(self.options).items()):
+                    raise TamisError(
+                        f"A Dask worker does not see {listing(unseen)} as it is here. "
+                        "Give a full path that is the same on all machines."
+                    )
+                self._study = Study(self.data, self.options)
             return self._study
 
 
 def _answer(name: str, brief: _Brief) -> Record:
     from distributed import get_worker
 
-    limit = get_worker().memory_manager.memory_limit  # Dask pauses a worker at 80% of this.
-    with using(memory=brief.options.running.memory or (limit // 2 if limit else None)):
+    worker = get_worker()
+    limit = worker.memory_manager.memory_limit  # Dask pauses a worker at 80% of this.
+    memory = brief.options.running.memory or (limit // 2 if limit else None)
+    with using(memory=memory, cache=worker.local_directory):
         return _attempt(brief.study(), name)
