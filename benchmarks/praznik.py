@@ -11,11 +11,17 @@ library(praznik)
 X <- as.data.frame(matrix(readBin("X", "double", {rows} * {columns}), {rows}))
 if ({whole}) X[] <- lapply(X, as.integer)
 Y <- factor(readBin("Y", "double", {rows}))
-times <- c()
-while (length(times) < 7 && sum(times) < {budget}) {{
-    times <- c(times, system.time(answer <- {call})[["elapsed"]])
+best <- function(work) {{
+    times <- c()
+    while (length(times) < 7 && sum(times) < {budget}) {{
+        gc()
+        start <- Sys.time()
+        answer <<- work()
+        times <- c(times, as.double(Sys.time() - start, units = "secs"))
+    }}
+    min(times)
 }}
-writeBin(as.double(c(min(times), answer)), "answer")
+writeBin(as.double({result}), "answer")
 """
 
 
@@ -28,13 +34,23 @@ def run(call, X, y, budget=1.0):
 
     For example: `run("JMI(X, Y, 50)$selection", X, y)`.
     """
-    whole = "TRUE" if X.dtype.kind in "biu" else "FALSE"
-    script = SCRIPT.format(rows=len(X), columns=X.shape[1], whole=whole, budget=budget, call=call)
+    values = _evaluate(f"c(best(function() {call}), answer)", X, y, budget)
+    return values[0], values[1:]
+
+
+def times(calls, X, y, budget=1.0):
+    """The least seconds of each of several expressions, from one loading of the data."""
+    timings = ", ".join(f"best(function() {call})" for call in calls)
+    return _evaluate(f"c({timings})", X, y, budget).tolist()
+
+
+def _evaluate(result, X, y, budget):
+    whole, (rows, columns) = "TRUE" if X.dtype.kind in "biu" else "FALSE", X.shape
+    script = SCRIPT.format(rows=rows, columns=columns, whole=whole, budget=budget, result=result)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         X.T.astype(np.float64, order="C").tofile(folder / "X")
         np.unique(y, return_inverse=True)[1].astype(np.float64).tofile(folder / "Y")
         (folder / "script.R").write_text(script, "utf-8")
         subprocess.run(["Rscript", "script.R"], cwd=folder, check=True)
-        values = np.fromfile(folder / "answer")
-    return values[0], values[1:]
+        return np.fromfile(folder / "answer")

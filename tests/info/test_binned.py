@@ -54,15 +54,19 @@ def test_counting_agrees_with_the_slow_way(rng, n_rows, most_levels, n_classes):
     close(binned.redundancy(9), [slow_information(X[:, 9], x) for x in X.T])
     close(binned.matrix(), joint - relevance[:, None] + np.diag(relevance))
     close(binned.matrix([10, 2, 5]), binned.matrix()[np.ix_([10, 2, 5], [10, 2, 5])])
-    close(binned.counts(3), pd.crosstab(X[:, 3], y))
+    cells = binned.take([3]).scan_counts(np.copy)[0]
+    close(cells[cells.any(axis=1)], pd.crosstab(X[:, 3], y))
     close(binned.scan_counts(lambda counts: counts.sum(axis=1)), [np.bincount(y)] * 11)
 
 
-def test_tiles_cover_every_pair_across_both_forms_of_storage(rng):
+@pytest.mark.parametrize(("width", "crowded"), [(WIDEST_TILE, [3, 1]), (2 * WIDEST_TILE, [4])])
+def test_tiles_cover_every_pair_across_both_forms_of_storage(rng, monkeypatch, width, crowded):
+    monkeypatch.setattr("tamis.info.binned.WIDEST_PART", width)
+    monkeypatch.setattr("tamis.info.binned.STRIP_CELLS", 60 * 100)
     X, y = rng.integers(0, 3, (60, WIDEST_TILE + 9)), rng.integers(0, 2, 60)
     X[:, [0, 300, 301, -1]] = rng.integers(0, 200, (60, 4))
     binned = fit(X, y, bins=60)
-    assert [len(part.crowded) for part in binned.prepared.parts] == [3, 1]
+    assert binned.prepared.scan(lambda part: np.array([len(part.crowded)])).tolist() == crowded
     joint = np.full((X.shape[1],) * 2, np.nan)
     for left, right, tile in binned.pairs(lambda *tile: tile):
         joint[left : left + len(tile), right : right + tile.shape[1]] = tile

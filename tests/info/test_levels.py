@@ -75,3 +75,16 @@ def test_rare_categories_share_a_level():
 def test_the_bin_count_follows_the_rows():
     bins = [Binning.choose(n, 2, correction=True).bins for n in (2, 100, 200, 300, 10**6)]
     assert bins == [3, 3, 4, 5, 6]
+
+
+def test_a_long_column_gets_even_bins_from_a_sample_and_keeps_its_rare_values(rng):
+    n_rows = 400_000
+    lines = np.array([rng.normal(size=n_rows), np.arange(n_rows) % 1000 + 0.5, np.zeros(n_rows)])
+    lines[2, [7, 8]] = 0.25, 0.5
+    binning = Binning.choose(n_rows, 2, correction=True)
+    assert binning.sampled
+    codes = binning.levels(lines, np.zeros(3, bool))
+    for line in codes[:2]:
+        np.testing.assert_allclose(np.bincount(line) / n_rows, 1 / binning.bins, atol=0.006)
+    assert np.bincount(codes[2]).tolist() == [n_rows - 2, 1, 1]
+    assert not Binning.choose(n_rows, 2).sampled

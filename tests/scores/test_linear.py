@@ -15,8 +15,14 @@ LAYOUTS = {
     "rows": np.ascontiguousarray,
     "columns": np.asfortranarray,
     "strided": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
-    "sparse": sparse.csr_array,
+    "sparse rows": sparse.csr_array,
+    "sparse columns": sparse.csc_array,
+    "repeated entries": lambda X: in_halves(sparse.csr_array(X)),
 }
+
+
+def in_halves(X):
+    return sparse.csr_array((X.data.repeat(2) / 2, X.indices.repeat(2), 2 * X.indptr), X.shape)
 
 
 def awkward(rng, n_rows):
@@ -58,6 +64,7 @@ def test_matches_numpy(rng, monkeypatch, layout, n_classes, view):
     some = [0, 1, 2, 3, 9]
     expected = cosines(centred, filled_and_centred(X[:, some]))
     np.testing.assert_allclose(fit.correlations(some)[fit.usable], expected, atol=1e-7)
+    np.testing.assert_allclose(fit.correlations([1])[fit.usable], expected[:, [1]], atol=1e-7)
     known = np.isfinite(X[:, 0])
     pairwise = np.corrcoef(X[known, 0], target.outputs[known, -1])[0, 1]
     assert fit.moments.correlation[0, -1] == pytest.approx(pairwise)

@@ -44,6 +44,22 @@ def test_blocks_equal_plain_indexing(rng, order, dtype):
             np.testing.assert_array_equal(block.lines().T, block.values)
 
 
+@pytest.mark.parametrize(
+    "make",
+    [np.array, np.asfortranarray, scipy.sparse.csc_array, scipy.sparse.csr_array, pl.DataFrame],
+)
+@pytest.mark.parametrize("n_rows", [5, 70])
+def test_gather_equals_plain_indexing(rng, monkeypatch, make, n_rows):
+    monkeypatch.setattr(frames, "SMALL", 0)
+    monkeypatch.setattr("tamis.table.table.GATHERED", 200)
+    X, rows = rng.normal(size=(90, 9)), rng.permutation(90)[:n_rows]
+    X[rows[0], 3] = np.nan
+    data = make(X).fill_nan(None) if make is pl.DataFrame else make(X)
+    table = as_table(data).take(rows).keep([8, 3, 1, 2, 6])
+    np.testing.assert_array_equal(table.gather([1, 0, 4]), X[rows][:, [3, 8, 6]])
+    assert table.names[1] in ("x3", "column_3")
+
+
 def test_arrays_are_borrowed_and_sparse_stays_sparse(rng):
     X = rng.normal(size=(30, 8))
     assert np.shares_memory(as_table(X).block(slice(2, 5)).values, X)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import chain, combinations_with_replacement, product
 from typing import TypeVar
 
 import numpy as np
@@ -19,8 +20,9 @@ from tamis.table import Block, Table, Target
 
 R = TypeVar("R")
 
-WIDEST_TILE = 512
+WIDEST_TILE, WIDEST_PART = 512, 4096
 PART_CELLS = 2**18, 3 * 2**20  # the least and the most
+STRIP_CELLS, MOST_CELLS = 2**19, 2**24  # binned at once: where rows allow, and at the most
 THREAD_CELLS = 2**21  # A pass over fewer values is over before a second thread has woken.
 
 
@@ -101,11 +103,6 @@ class Binned:
         """How many levels occur in each column."""
         return self._singles[2]
 
-    def counts(self, column: int) -> Ints:
-        """Levels × classes: the rows in each cell, for the levels that occur."""
-        counts = next(self._column(column).counts())[0]
-        return counts[counts.any(axis=1)]
-
     def scan_counts(self, work: Callable[[Ints], R]) -> R:
         """Like `scan`, over arrays of columns × levels × classes. Some levels have no rows."""
         with self._threads():
@@ -133,7 +130,8 @@ class Binned:
         `joint[i, j]` is I(Xi,Xj;Y), counted from the two starts, and `work` may overwrite it.
         Where the starts are equal it is a whole symmetric square, with I(Xi;Y) on its diagonal.
         """
-        return self.prepared.pairs(partial(_on_tile, self.measure, work))
+        tiles = partial(_on_tiles, self.measure, work)
+        return chain.from_iterable(self.prepared.pairs(tiles))
 
     def matrix(self, columns: ArrayLike | None = None) -> Floats:
         """Q[i,i] = I(Xi;Y) and Q[i,j] = I(Xj;Y|Xi), for these columns or all."""
@@ -174,12 +172,17 @@ class Binned:
 def _part_width(table: Table) -> int:
     """Wide parts, because each greedy step calls on all of them, but two for each thread."""
     least, most = (block_width(table, cells) for cells in PART_CELLS)
-    width = min(max(table.n_columns // (2 * engine().threads), least), most, WIDEST_TILE)
+    width = min(max(table.n_columns // (2 * engine().threads), least), most)
+    width = min(width, max(min(least, WIDEST_PART), WIDEST_TILE))
     return -(-width // LANES) * LANES
 
 
 def _bin_block(binning: Binning, classes: Classes, block: Block) -> Part:
-    return Part.of(block.columns.start, binning.levels(block.lines(), block.categorical), classes)
+    """A few columns at a time, so that their numbers stay in cache and take little memory."""
+    n_rows = int(classes.rows[-1])
+    width = max(STRIP_CELLS // n_rows, min(LANES, MOST_CELLS // n_rows), 1)
+    codes = [binning.levels(strip.lines(), strip.categorical) for strip in block.strips(width)]
+    return Part.of(block.columns.start, np.vstack(codes), classes)
 
 
 def _on_counts(work: Callable[[Ints], R], part: Part) -> R:
@@ -194,8 +197,15 @@ def _joint_line(measure: Measure, column: Part, part: Part) -> Floats:
     return measure.joint(column, part)[0]
 
 
-def _on_tile(measure: Measure, work: Callable[[int, int, Floats], R], left: Part, right: Part) -> R:
-    return work(left.start, right.start, measure.joint(left, right))
+def _on_tiles(
+    measure: Measure, work: Callable[[int, int, Floats], R], left: Part, right: Part
+) -> list[R]:
+    def on_tile(sides: tuple[Part, ...]) -> R:
+        return work(sides[0].start, sides[1].start, measure.joint(*sides))
+
+    if left.start == right.start:
+        return parallel(on_tile, combinations_with_replacement(left.split(WIDEST_TILE), 2))
+    return parallel(on_tile, product(left.split(WIDEST_TILE), right.split(WIDEST_TILE)))
 
 
 def _whole_tile(left: int, right: int, joint: Floats) -> tuple[int, int, Floats]:

@@ -3,6 +3,7 @@
 import math
 import numbers
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -15,6 +16,7 @@ from tamis.table.encoding import RARE
 Strategy: TypeAlias = Literal["quantile", "uniform"]
 
 PLAIN_BINS = 10
+SAMPLE = 2**16  # rows, which place a quantile to about 0.2% of all rows
 MOST_COMPARISONS = 64  # With more edges than this, a search beats comparing with each of them.
 
 
@@ -27,12 +29,14 @@ class Binning:
         few: Numbers with at most this many distinct values keep them as levels.
         rare: Categories with fewer rows than this share one level.
         strategy: Bins of equal count, or of equal width.
+        sampled: Whether quantiles come from a sample of the rows, to spare a long sort.
     """
 
     bins: int
     few: int
     rare: int = 0
     strategy: Strategy = "quantile"
+    sampled: bool = False
 
     @classmethod
     def choose(
@@ -56,15 +60,14 @@ class Binning:
             return cls(PLAIN_BINS, min(max(math.isqrt(n_rows), PLAIN_BINS), 32), rare, strategy)
         class_rows = n_rows // n_classes
         bins = min(max(math.isqrt(class_rows // 5), 3), 6)  # 5 rows a class in a pair's cells
-        return cls(bins, min(max(class_rows // 10, bins), PLAIN_BINS), rare, strategy)
+        few = min(max(class_rows // 10, bins), PLAIN_BINS)
+        return cls(bins, few, rare, strategy, strategy == "quantile" and n_rows > 2 * SAMPLE)
 
     def levels(self, lines: Floats, categorical: Bools) -> Ints:
         """Codes for C-contiguous columns × rows: bytes where they fit."""
         codes: Ints = np.empty(lines.shape, np.uint8)
         which = np.flatnonzero(~(code_small_integers(lines, self.few, codes) | categorical))
-        ordered, edges = lines[which], np.empty((len(which), self.few), lines.dtype)
-        ordered.sort()
-        n_edges = find_edges(ordered, self.bins, self.few, self.strategy == "uniform", edges)
+        edges, n_edges = self._edges(lines, which)
         many = n_edges > MOST_COMPARISONS
         assign_levels(lines, which, edges, np.where(many, 0, n_edges), codes)
         others = {j: self._pooled(lines[j]) for j in np.flatnonzero(categorical)}
@@ -77,7 +80,31 @@ class Binning:
             codes[j] = found
         return codes
 
+    def _edges(self, lines: Floats, which: Ints) -> tuple[Floats, Ints]:
+        """Where the levels of these lines begin, and how many such edges each line has."""
+        if not self.sampled:
+            return self._cut(lines[which])
+        sample = lines.take(_sample_rows(lines.shape[1]), axis=1)[which]
+        edges, n_edges = self._cut(sample)
+        # With few distinct values each one counts, and a sample could miss the rare ones.
+        steps = (sample[:, 1:] > sample[:, :-1]) & np.isfinite(sample[:, 1:])
+        few = steps.sum(axis=1) <= self.few
+        edges[few], n_edges[few] = self._cut(lines[which[few]])
+        return edges, n_edges
+
+    def _cut(self, lines: Floats) -> tuple[Floats, Ints]:
+        """The edges of a copy of some lines, which is sorted in place."""
+        lines.sort()
+        edges = np.empty((len(lines), self.few), lines.dtype)
+        return edges, find_edges(lines, self.bins, self.few, self.strategy == "uniform", edges)
+
     def _pooled(self, line: Floats) -> Ints:
         slots = np.where(np.isfinite(line), line + 1, 0).astype(np.int64)
         common = np.bincount(slots) >= max(self.rare, 1)
         return np.where(common, np.cumsum(common) - 1, common.sum())[slots]
+
+
+@lru_cache(maxsize=8)
+def _sample_rows(n_rows: int) -> Ints:
+    """Random, because evenly spaced rows could keep step with a cycle in the data."""
+    return np.sort(np.random.default_rng(0).integers(n_rows, size=SAMPLE))

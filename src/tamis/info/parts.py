@@ -9,7 +9,7 @@ import numpy as np
 
 from tamis.arrays import Bools, Ints
 from tamis.kernels.counting import sum_terms
-from tamis.kernels.planes import LANES, pack, sum_pair_terms
+from tamis.kernels.planes import LANES, count_levels, pack, sum_pair_terms
 
 MOST_PLANES = 32  # Beyond this, planes take more memory than the numbers did.
 WORDS_A_ROW = 24  # So many words of planes are counted in the time of one row of codes.
@@ -28,12 +28,12 @@ class Classes:
     @cached_property
     def rows(self) -> Ints:
         """The first row of each class, and the end."""
-        return np.r_[0, np.cumsum(self.sizes)]
+        return np.concatenate([[0], self.sizes.cumsum()])
 
     @cached_property
     def words(self) -> Ints:
         """The first word of each class, and the end."""
-        return np.r_[0, np.cumsum(-(-self.sizes // 64))]
+        return np.concatenate([[0], (-(-self.sizes // 64)).cumsum()])
 
     @cached_property
     def codes(self) -> Ints:
@@ -91,9 +91,23 @@ class Part:
         crowded = {0: self.crowded[place]} if place in self.crowded else {}
         return Part(self.start + place, heights, planes, crowded, self.classes)
 
+    def split(self, width: int) -> list["Part"]:
+        """Views of `width` columns each, a multiple of `LANES`."""
+        return [
+            Part(
+                self.start + first,
+                self.heights[first : first + width],
+                self.planes[first // LANES : (first + width) // LANES],
+                {j - first: line for j, line in self.crowded.items() if 0 <= j - first < width},
+                self.classes,
+            )
+            for first in range(0, len(self), width)
+        ]
+
     def masks(self) -> Ints:
         """The planes as columns × levels × words."""
-        return self._by_column(self.planes)
+        by_column = self.planes.transpose(0, 3, 1, 2).reshape(-1, *self.planes.shape[1:3])
+        return np.ascontiguousarray(by_column[: len(self)])
 
     def codes(self) -> Ints:
         """Columns × rows."""
@@ -108,9 +122,11 @@ class Part:
 
     def counts(self) -> Iterator[Ints]:
         """Columns × levels × classes, for runs of columns. A crowded column is a run of its own."""
-        bits = np.bitwise_count(self.planes.view(np.uint64))
-        counts = np.add.reduceat(bits, self.classes.words[:-1], axis=2, dtype=np.int64)
-        counts, done, n_classes = self._by_column(counts), 0, len(self.classes.sizes)
+        done, n_classes = 0, len(self.classes.sizes)
+        # Columns lie side by side in memory, so that sums over the short axes are quick.
+        counts = np.empty((self.planes.shape[1], n_classes, len(self.planes) * LANES), np.int64)
+        count_levels(self.planes, self.classes.words, counts)
+        counts = counts.transpose(2, 0, 1)[: len(self)]
         for place, line in self.crowded.items():
             if done < place:
                 yield counts[done:place]
@@ -119,10 +135,6 @@ class Part:
             yield np.bincount(cells, minlength=height * n_classes).reshape(1, height, n_classes)
         if done < len(self):
             yield counts[done:]
-
-    def _by_column(self, grouped: Ints) -> Ints:
-        by_column = grouped.transpose(0, 3, 1, 2).reshape(-1, *grouped.shape[1:3])
-        return np.ascontiguousarray(by_column[: len(self)])
 
 
 def pair_sums(left: Part, right: Part, pair_terms: Ints, class_terms: Ints | None) -> Ints:

@@ -5,12 +5,16 @@ finite to `out[segment, :, column]`. Segment s holds rows `bounds[s]` to `bounds
 Tables come as `layout.flatten` gives them.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 
 from tamis.arrays import Array, Floats, Ints
 from tamis.kernels.compile import kernel, summing_kernel
 
 STRIP = 1024  # rows of y and w that stay in cache while every column meets them
+
+Sparse: TypeAlias = tuple[Floats, Ints, Ints]  # a CSR matrix's data, indices and indptr
 
 
 @kernel
@@ -84,29 +88,48 @@ def moments_across(
 
 
 @kernel
-def moments_sparse(
-    columns: tuple[Floats, Ints, Ints],
-    segments: Ints,
-    shift: Floats,
-    y: Floats,
-    w: Floats,
-    out: Floats,
-) -> None:
-    """For the values, rows and starts of a CSC matrix, with each row's segment in `segments`.
+def sparse_shifts(matrix: Sparse, rows: Ints, out: Floats) -> bool:
+    """A finite value of each column that all `rows` store, else 0. False if an entry repeats."""
+    values, columns, starts = matrix
+    counts, last = np.zeros(len(out), np.int64), np.full(len(out), -1)
+    for i in range(len(rows)):
+        for place in range(np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1])):
+            j = np.uint64(columns[place])
+            if last[j] == i:
+                return False
+            counts[j], last[j] = counts[j] + 1, i
+            out[j] = values[place] if abs(values[place]) < np.inf else out[j]
+    for j in range(len(out)):
+        out[j] *= counts[j] == len(rows)
+    return True
 
-    Only stored values are visited. So Σw, Σwy and Σwy² must start at those of all rows, and a
-    column's shift must be 0 unless all its rows are stored.
+
+@kernel
+def moments_sparse(
+    matrix: Sparse, rows: Ints, bounds: Ints, shift: Floats, y: Floats, w: Floats, out: Floats
+) -> None:
+    """For these `rows` of a CSR matrix. Only stored values are visited.
+
+    So a column's shift must be 0 unless all the rows store it.
     """
-    values, rows, starts = columns
-    for j in range(len(shift)):
-        for place in range(starts[j], starts[j + 1]):
-            i, d = rows[place], values[place] - shift[j]
-            segment = segments[i]
-            if np.isfinite(d):
-                out[segment, 1, j] += w[i] * d
-                out[segment, 2, j] += w[i] * d * d
-                out[segment, 3, j] += w[i] * d * y[i]
-            else:
-                out[segment, 0, j] -= w[i]
-                out[segment, 4, j] -= w[i] * y[i]
-                out[segment, 5, j] -= w[i] * y[i] * y[i]
+    values, columns, starts = matrix
+    for segment in range(len(bounds) - 1):
+        totals, weight, total, squares = out[segment], 0.0, 0.0, 0.0
+        for i in range(bounds[segment], bounds[segment + 1]):
+            wi, yi = w[i], y[i]
+            weight, total, squares = weight + wi, total + wi * yi, squares + wi * yi * yi
+            for place in range(np.uint64(starts[rows[i]]), np.uint64(starts[rows[i] + 1])):
+                j = np.uint64(columns[place])
+                d = values[place] - shift[j]
+                if abs(d) < np.inf:
+                    totals[1, j] += wi * d
+                    totals[2, j] += wi * d * d
+                    totals[3, j] += wi * d * yi
+                else:
+                    totals[0, j] -= wi
+                    totals[4, j] -= wi * yi
+                    totals[5, j] -= wi * yi * yi
+        for j in range(len(shift)):
+            totals[0, j] += weight
+            totals[4, j] += total
+            totals[5, j] += squares

@@ -142,6 +142,19 @@ def pack(codes: Array, rows: Ints, words: Ints, planes: Ints) -> None:
 
 
 @kernel
+def count_levels(planes: Ints, words: Ints, out: Ints) -> None:
+    """Set `out`, which is levels × classes × lanes, to the rows in each."""
+    for group in range(len(planes)):
+        for level in range(planes.shape[1]):
+            plane = (group * planes.shape[1] + level) * planes.shape[2]
+            for c in range(len(words) - 1):
+                count = _zeros()
+                for word in range(words[c], words[c + 1]):
+                    count = _add(count, _shared_bits(planes, (plane + word) * LANES, -1))
+                _store(out, (level * out.shape[1] + c) * out.shape[2] + group * LANES, count)
+
+
+@kernel
 def sum_pair_terms(
     left: Ints,
     right: Ints,

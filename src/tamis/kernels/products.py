@@ -89,6 +89,15 @@ def products_within(flat: Array, starts: Ints, column_step: int, mean: Floats, o
         products_down(tile.reshape(-1), length, centred, tile, out)
 
 
+@summing_kernel
+def product_across(flat: Array, starts: Ints, mean: Floats, line: Floats, out: Floats) -> None:
+    """For contiguous rows that begin at `starts`, and one line alone."""
+    for i in range(len(starts)):
+        row, weight = flat[starts[i] :], line[i]
+        for j in range(len(mean)):
+            out[j] += _centred(row[j], mean[j]) * weight
+
+
 @kernel
 def products_across(flat: Array, starts: Ints, mean: Floats, lines: Floats, out: Floats) -> None:
     """For contiguous rows that begin at `starts`."""

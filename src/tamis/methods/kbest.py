@@ -28,6 +28,7 @@ from tamis.scores.ranks import rank_moments
 from tamis.scores.significance import Scores, adjust, f_test
 from tamis.scores.weights import in_rows
 from tamis.table import Table
+from tamis.table.table import lowest_tie
 from tamis.table.target import Task, as_target
 
 FROM_MOMENTS = ("f", "pearson")
@@ -94,9 +95,9 @@ def with_weight(problem: Problem, weights: Floats) -> Problem:
     return problem if counts.all() else problem.take(np.flatnonzero(counts))
 
 
-def moment_scores(score: str, moments: Moments, freedom: Ints, worth: float = 1.0) -> Scores:
+def moment_scores(score: str, moments: Moments, freedom: Ints) -> Scores:
     """F, or the size of the correlation. Both have the same test and the same order."""
-    scores = f_test(moments, freedom, worth)
+    scores = f_test(moments, freedom)
     return scores if score == "f" else scores._replace(values=np.abs(moments.strength))
 
 
@@ -146,7 +147,7 @@ def _best(table: Table, merit: Floats, among: Bools, count: int) -> list[int]:
     columns = np.flatnonzero(among)
     if 0 < count < len(columns):
         last = np.partition(merit[columns], -count)[-count]
-        columns = columns[(merit[columns] >= last) | np.isclose(merit[columns], last, atol=0)]
+        columns = columns[merit[columns] >= lowest_tie(last)]
     return columns[table.keep(columns).ranking(merit[columns])][: max(count, 0)].tolist()
 
 

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats
+from tamis.arrays import Floats
 from tamis.errors import TamisError, counted, unknown
 from tamis.info.binned import Binned
 from tamis.scan import scan, using
@@ -17,6 +17,7 @@ from tamis.scores.counts import divergences
 from tamis.scores.linear import Linear
 from tamis.scores.moments import Moments
 from tamis.scores.neighbours import neighbour_information
+from tamis.scores.passes import Route, sum_over_runs
 from tamis.scores.ranks import rank_moments
 from tamis.scores.significance import Scores, chi_squared_test, f_test
 from tamis.scores.weights import as_weights, in_rows
@@ -109,7 +110,9 @@ def chi2(X: Any, y: Any, *, sample_weight: Any = None) -> tuple[Floats, Floats]:
         array([8.])
     """
     table, target, weights = _inputs(X, y, "classification", sample_weight)
-    if (bad := table.categorical | scan(table, _has_negative)).any():
+    route = Route.through(table, any_format=True)
+    negatives = scan(route.table, _negatives, route.width)[route.wanted]
+    if (bad := table.categorical | (negatives > 0)).any():
         raise TamisError(
             f"Input X must be non-negative counts, and column {table.names[bad.argmax()]!r} is "
             "not. Use KBest(score_func='chi2') for categories and measurements."
@@ -246,10 +249,18 @@ def _about_zero(moments: Moments) -> Moments:
     )
 
 
-def _has_negative(block: Block) -> Bools:
+def _negatives(block: Block) -> Floats:
+    """How many values of each column are below 0. Finding none at all is much quicker."""
+    stored, (n_rows, width) = block.stored, block.stored.shape
+
+    def count(some: Any) -> Floats:
+        if (some.data if block.sparse else some).min(initial=0) >= 0:
+            return np.zeros(width)
+        return np.ravel((some < 0).sum(axis=0))
+
     if block.sparse:
-        return np.asarray((block.stored < 0).sum(axis=0)).ravel() > 0
-    return np.fmin.reduce(block.values) < 0
+        return count(stored)
+    return sum_over_runs(lambda start, stop: count(stored[start:stop]), n_rows, width)
 
 
 def _information(

@@ -50,7 +50,7 @@ class Linear:
     def fit(cls, table: Table, target: Target, weights: Floats | None = None) -> "Linear":
         """Measure every column against a target without gaps. `weights` count rows, above 0."""
         target_norm, summation = _target_norm(target, weights), Summation.against(target, weights)
-        route = Route.through(table, reordered=summation.order is not None)
+        route = Route.through(table, reordered=summation.order is not None, any_format=True)
         moments = Moments(*(m[route.wanted] for m in scan(route.table, summation, route.width)))
         freedom, categories = np.ones(table.n_columns, np.int64), None
         if len(columns := np.flatnonzero(table.categorical)):
@@ -176,8 +176,8 @@ def _target_norm(target: Target, weights: Floats | None) -> Floats:
             f"The target {target.name!r} reaches {largest:g}, which is too large to square. "
             "Rescale it, or make such values gaps."
         )
-    squares = (target.values - np.average(target.values, weights=weights)) ** 2
-    return np.sqrt([squares.sum() if weights is None else (squares * weights).sum()])
+    centred = target.values - np.average(target.values, weights=weights)
+    return np.sqrt([np.einsum("i,i", centred, centred if weights is None else centred * weights)])
 
 
 def _encode(outputs: Floats, weights: Floats | None, block: Block) -> _Encoded:

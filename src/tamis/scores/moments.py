@@ -3,14 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
 from tamis.kernels.layout import flatten
-from tamis.kernels.moments import first_known, moments_across, moments_down, moments_sparse
-from tamis.scores.passes import row_starts, sparse_columns, sum_over_runs
+from tamis.kernels.moments import (
+    Sparse,
+    first_known,
+    moments_across,
+    moments_down,
+    moments_sparse,
+    sparse_shifts,
+)
+from tamis.scores.passes import row_starts, sum_over_runs
 from tamis.table import Block, Target
 
 
@@ -142,10 +149,8 @@ class Summation:
         return Moments(count, origin, offset, squares, *outputs)
 
     def _dense_sums(self, block: Block) -> tuple[Floats, Floats]:
-        block, width = (
-            block if self.order is None else block.take(self.order),
-            len(block.categorical),
-        )
+        block = block if self.order is None else block.take(self.order)
+        width = len(block.categorical)
         origin, shape = np.zeros(width), (len(self.bounds) - 1, 6, width)
         if by_rows := row_starts(block):
             add, (flat, where) = moments_across, by_rows
@@ -163,20 +168,22 @@ class Summation:
         return origin, sum_over_runs(run, len(self.y), width)
 
     def _sparse_sums(self, block: Block) -> tuple[Floats, Floats]:
-        matrix = sparse_columns(block)
-        origin, full = np.zeros(matrix.shape[1]), np.diff(matrix.indptr) == len(self.y)
-        for column in np.flatnonzero(full):
-            first_known(matrix.data[matrix.indptr[column] :], self._places, 0, origin[column:][:1])
-        n_segments = len(self.bounds) - 1
-        segments = np.repeat(np.arange(n_segments), np.diff(self.bounds))
-        sums = np.zeros((n_segments, 6, len(origin)))
-        for kind, power in (0, 0), (4, 1), (5, 2):
-            sums[:, kind] = np.bincount(segments, self.weights * self.y**power, n_segments)[:, None]
-        rows = matrix.indices if self.order is None else np.argsort(self.order)[matrix.indices]
-        columns = matrix.data, rows.astype(np.int64), matrix.indptr.astype(np.int64)
-        moments_sparse(columns, segments, origin, self.y, self.weights, sums)
+        block = block.take(self._places if self.order is None else self.order)
+        matrix = block.stored.tocsr()
+        origin = np.zeros(matrix.shape[1])
+        if not sparse_shifts(arrays := _arrays(matrix), block.rows, origin):
+            matrix = matrix.astype(np.float64)
+            matrix.sum_duplicates()
+            origin.fill(0)
+            sparse_shifts(arrays := _arrays(matrix), block.rows, origin)
+        sums = np.zeros((len(self.bounds) - 1, 6, len(origin)))
+        moments_sparse(arrays, block.rows, self.bounds, origin, self.y, self.weights, sums)
         return origin, sums
 
     @cached_property
     def _places(self) -> Ints:
         return np.arange(len(self.y))
+
+
+def _arrays(matrix: Any) -> Sparse:
+    return matrix.data.astype(np.float64, copy=False), matrix.indices, matrix.indptr

@@ -12,7 +12,7 @@ from tamis.kernels.layout import flatten
 from tamis.scan import block_width, parallel
 from tamis.table import Block, Table
 from tamis.table.convert import is_sparse
-from tamis.table.sources import MatrixSource
+from tamis.table.sources import MatrixSource, Source, SparseRowSource, as_slice
 
 WIDE = 2048  # columns of a row-major block: long reads, with their sums still in cache
 RUN_CELLS = 2**22
@@ -34,13 +34,18 @@ class Route:
     wanted: Ints | slice
 
     @classmethod
-    def through(cls, table: Table, reordered: bool = False) -> "Route":
-        """Blocks are wide wherever they need no copy. Rows that are `reordered` may need one."""
+    def through(cls, table: Table, reordered: bool = False, any_format: bool = False) -> "Route":
+        """Blocks are wide wherever they need no copy. Rows that are `reordered` may need one.
+
+        Sparse blocks are CSC, unless the work takes `any_format`.
+        """
         source, width = table.source, block_width(table)
-        if not isinstance(source, MatrixSource):
+        if not isinstance(source, MatrixSource | SparseRowSource):
             return cls(table, width, slice(None))
         matrix, n_columns = source.matrix, source.shape[1]
         if is_sparse(matrix):
+            if any_format and matrix.format == "csr":
+                return cls._over_all(table, MatrixSource(matrix), n_columns)
             sparsity = matrix.shape[0] * n_columns // (matrix.nnz + 1)
             return cls(table, width * max(sparsity, 1), slice(None))
         in_place = matrix.flags.f_contiguous and table.rows is None and not reordered
@@ -49,9 +54,12 @@ class Route:
             return cls(table, width, slice(None))
         widest = np.clip(width, WIDE, 2 * WIDE) if _by_rows(matrix) else max(width, WIDE // 32)
         width = math.ceil(n_columns / math.ceil(n_columns / widest))
-        if np.array_equal(table.columns, np.arange(n_columns)):
-            return cls(table, width, slice(None))
-        return cls(replace(Table.over(source), rows=table.rows), width, table.columns)
+        return cls._over_all(table, source, width)
+
+    @classmethod
+    def _over_all(cls, table: Table, source: Source, width: int) -> "Route":
+        whole = replace(Table.over(source), rows=table.rows)
+        return cls(whole, width, as_slice(table.columns))
 
 
 def row_starts(block: Block) -> tuple[Array, Ints] | None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from tamis.arrays import Floats
 from tamis.kernels.layout import flatten
-from tamis.kernels.products import products_across, products_down, products_within
+from tamis.kernels.products import product_across, products_across, products_down, products_within
 from tamis.scores.passes import row_starts, sparse_columns, sum_over_runs
 from tamis.table import Block
 
@@ -22,10 +22,12 @@ def products_with(mean: Floats, lines: Floats, count: int, block: Block) -> Floa
     flat, where = by_rows or flatten(block.lines().T)[::2]
 
     def run(start: int, stop: int) -> Floats:
-        products, some = (
-            np.zeros((len(lines), len(mean))),
-            np.ascontiguousarray(lines[:, start:stop]),
-        )
+        if by_rows and count == 1:
+            product = np.zeros(len(mean))
+            product_across(flat, by_rows[1][start:stop], mean, lines[0, start:stop], product)
+            return product[None]
+        products = np.zeros((len(lines), len(mean)))
+        some = np.ascontiguousarray(lines[:, start:stop])
         if by_rows:
             products_across(flat, by_rows[1][start:stop], mean, some, products)
         else:

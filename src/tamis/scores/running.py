@@ -1,5 +1,6 @@
 """Moments that grow batch by batch, and end as those of one pass over all rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,8 +15,29 @@ from tamis.scores.weights import Mass
 from tamis.table import Table, Target, as_target
 from tamis.table.sources import MatrixSource
 from tamis.table.table import Kind
+from tamis.table.target import MOST_CLASSES
 
-MOST_CLASSES = 50  # Numbers with more distinct values are never inferred to be classes.
+
+class _Cells:
+    """Σw, Σwy and Σwy² for each level and class that have met in one category column."""
+
+    PITCH = 2**32  # A cell's key is its level's slot times this, plus its class.
+
+    def __init__(self) -> None:
+        self.slots: dict[str | None, int] = {}
+        self.keys, self.sums = np.empty(0, np.int64), np.empty((3, 0))
+
+    def add(
+        self, line: Floats, labels: Sequence[str], codes: Any, y: Floats, weights: Floats | None
+    ) -> None:
+        """Count a batch, in which `line` holds codes into its own `labels`."""
+        slots = np.array(
+            [self.slots.setdefault(label, len(self.slots)) for label in (None, *labels)]
+        )
+        keys = slots[np.nan_to_num(line + 1).astype(np.int64)] * self.PITCH + codes
+        self.keys, cell = np.unique(np.r_[self.keys, keys], return_inverse=True)
+        sums = np.array([y**0, y, y**2]) * (1 if weights is None else weights)
+        self.sums = np.array([np.bincount(cell, some) for some in np.hstack([self.sums, sums])])
 
 
 @dataclass
@@ -25,15 +47,15 @@ class Running:
     Attributes:
         classes: The labels so far, in the order of the outputs of `moments`.
         centre: Taken off a numeric target, so that a large offset loses no digits.
-        cells: For each category column, Σw, Σwy and Σwy² by level and class. Its line depends on
-            all rows, so it is fitted from these when scores are wanted.
+        cells: Those of each category column. Its line depends on all rows, so it is fitted from
+            these when scores are wanted.
     """
 
     moments: Moments | None = None
     classes: list[str] = field(default_factory=list)
     centre: float = 0.0
     mass: Mass = field(default_factory=lambda: Mass(0, 0, 0))
-    cells: dict[int, dict[tuple[Any, int], Floats]] = field(default_factory=dict)
+    cells: dict[int, _Cells] = field(default_factory=dict)
 
     def add(
         self, table: Table, target: Target, weights: Floats | None, known: Moments | None = None
@@ -42,7 +64,7 @@ class Running:
         batch = known or Linear.fit(table, target, weights).moments
         if self.moments is None:
             self.centre = 0.0 if target.classes else float(target.values[0])
-            self.cells = {int(column): {} for column in np.flatnonzero(table.categorical)}
+            self.cells = {int(column): _Cells() for column in np.flatnonzero(table.categorical)}
         self._check_kinds(table, batch)
         self.classes += [label for label in target.classes if label not in self.classes]
         places = np.array([self.classes.index(label) for label in target.classes], np.int64)
@@ -54,9 +76,11 @@ class Running:
         self.moments = self.moments.merged(batch) if self.moments else batch
         mass = Mass(table.n_rows, table.n_rows, 0) if weights is None else Mass.of(weights)
         self.mass = Mass(*np.add(self.mass, mass))
-        for column in self.cells:
+        for column, cells in self.cells.items():
+            labels = table.levels.get(table.names[column], ())
             codes = places[target.codes] if target.classes else 0
-            self._count(table, column, codes, target.values - self.centre, weights)
+            y = target.values - self.centre
+            cells.add(table.gather([column])[:, 0], labels, codes, y, weights)
 
     def result(self) -> tuple[Moments, Ints]:
         """The moments, with weights in rows, and each column's degrees of freedom."""
@@ -69,8 +93,8 @@ class Running:
             second = np.argmax(self.classes if numbers is None else numbers)
             moments = moments.with_outputs(lambda outputs: outputs[:, [second]])
         freedom = np.ones(len(moments.count), np.int64)
-        for column in self.cells:
-            fit = self._category(column)
+        for column, cells in self.cells.items():
+            fit = self._category(cells)
             freedom[column] = fit.freedom[0]
             for whole, part in zip(moments, fit.moments, strict=True):
                 whole[column] = part[0]
@@ -82,35 +106,22 @@ class Running:
         return moments.with_outputs(lambda outputs: outputs[:, : len(places)] @ placing)
 
     def _check_kinds(self, table: Table, batch: Moments) -> None:
-        expected = np.isin(np.arange(table.n_columns), list(self.cells))
+        expected = np.zeros(table.n_columns, bool)
+        expected[list(self.cells)] = True
         if (changed := (table.categorical != expected) & (batch.count > 0)).any():
             raise TamisError(
                 f"Column {table.names[changed.argmax()]!r} holds categories in one batch and not "
                 "in another. Give it the same type in all of them."
             )
 
-    def _count(
-        self, table: Table, column: int, codes: Ints | int, y: Floats, weights: Floats | None
-    ) -> None:
-        labels = [None, *table.levels.get(table.names[column], ())]
-        slots = np.nan_to_num(table.gather([column])[:, 0] + 1).astype(np.int64)
-        keys, cell = np.unique(codes * len(labels) + slots, return_inverse=True)
-        w = 1 if weights is None else weights
-        sums = np.column_stack([np.bincount(cell, w * y**power) for power in range(3)])
-        cells = self.cells[column]
-        for key, some in zip(keys.tolist(), sums, strict=True):
-            name = labels[key % len(labels)], key // len(labels)
-            cells[name] = cells.get(name, 0) + some
-
-    def _category(self, column: int) -> Linear:
+    def _category(self, cells: _Cells) -> Linear:
         """Fit two rows for each cell, which have its weight, mean and variance."""
-        labels, codes = zip(*self.cells[column], strict=True)
-        weight, total, squares = np.array(list(self.cells[column].values())).T
+        slots, codes = np.divmod(cells.keys, _Cells.PITCH)
+        weight, total, squares = cells.sums
         mean = total / weight
         spread = np.sqrt(np.maximum(squares / weight - mean**2, 0))
         y = np.tile(codes, 2) if self.classes else np.r_[mean - spread, mean + spread]
-        slot = {label: float(place) for place, label in enumerate(labels)}
-        levels = np.tile([slot[label] for label in labels], 2)[:, None]
+        levels = np.tile(slots, 2)[:, None].astype(np.float64)
         table = Table.over(MatrixSource(levels), kinds=Kind.CATEGORY)
         target = Target("y", y.astype(np.float64), tuple(self.classes))
         return Linear.fit(table, target, np.tile(weight, 2) * self.mass.worth / 2)

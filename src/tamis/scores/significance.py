@@ -1,5 +1,6 @@
 """From statistics to p-values, and from p-values to discoveries."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +33,7 @@ class Scores(NamedTuple):
         return cls(values, np.full(len(values), np.nan), values)
 
 
-def f_test(moments: Moments, freedom: Ints | int = 1, worth: float = 1.0) -> Scores:
+def f_test(moments: Moments, freedom: Ints | int = 1) -> Scores:
     """F = (R² / d₁) / ((1 − R²) / d₂), on the rows where each column is known.
 
     d₁ is `freedom` × (classes − 1), and d₂ is rows − 1 − d₁. A category against three or more
@@ -41,21 +42,19 @@ def f_test(moments: Moments, freedom: Ints | int = 1, worth: float = 1.0) -> Sco
     Args:
         moments: Of each column with the target.
         freedom: The degrees of freedom that each column spent.
-        worth: How many rows a unit of weight stands for.
     """
     from scipy.special import betainc, betaln
 
     p, q = freedom, np.maximum((moments.target_squares > 0).sum(axis=1) - 1, 1)
     d1 = 1.0 * p * q
     root = np.sqrt(np.maximum(d1**2 - 4, 1) / np.maximum(p**2 + q**2 - 5, 1))
-    d2 = root * (moments.count * worth - (p + q + 3) / 2) - d1 / 2 + 1
+    d2 = root * (moments.count - (p + q + 3) / 2) - d1 / 2 + 1
     left = 1 - moments.explained
     left = np.where(d2 > 0, left * (left > 1e-15), 1 + 0 * left) ** (1 / root)
     a, b = np.where(d2 > 0, d2, 1) / 2, d1 / 2
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = (1 - left) / left * a / b
-        spans = [slice(start, start + BATCH) for start in range(0, len(left), BATCH)]
-        pvalues = np.concatenate(parallel(lambda s: betainc(a[s], b[s], left[s]), spans))
+        pvalues = _on_threads(betainc, a, b, left)
         x = np.maximum(left, (left + CLOSE) / 2)
         tested = np.flatnonzero(~np.isnan(left))
         if (a[tested] == a[tested[:1]]).all() and (b[tested] == b[tested[:1]]).all():
@@ -67,9 +66,11 @@ def f_test(moments: Moments, freedom: Ints | int = 1, worth: float = 1.0) -> Sco
 
 def chi_squared_test(statistic: Floats, freedom: Floats | Ints) -> Scores:
     """The upper tail of χ² with these degrees of freedom."""
-    from scipy.special import chdtrc, gammaln
+    from scipy.special import erfc, gammaincc, gammaln
 
-    pvalues, a, x = chdtrc(np.maximum(freedom, 1), statistic), freedom / 2, statistic / 2
+    a, x, several = freedom / 2, statistic / 2, freedom > 1
+    pvalues = erfc(np.sqrt(x))  # One degree of freedom is the usual case, and the slowest below.
+    pvalues[several] = _on_threads(gammaincc, a[several], x[several])
     with np.errstate(divide="ignore", invalid="ignore"):
         tail = a * np.log(x) - x - gammaln(a) - np.log(x - a + 1)
         return Scores(statistic, pvalues, _surprise(pvalues, tail))
@@ -91,6 +92,13 @@ def adjust(pvalues: Floats) -> Floats:
         pvalues[falling] * n_tests / np.arange(n_tests, 0, -1)
     )
     return adjusted
+
+
+def _on_threads(function: Callable[..., Floats], *arrays: Floats) -> Floats:
+    if (length := len(arrays[0])) <= BATCH:
+        return function(*arrays)
+    batches = [[array[i : i + BATCH] for array in arrays] for i in range(0, length, BATCH)]
+    return np.concatenate(parallel(lambda batch: function(*batch), batches))
 
 
 def _surprise(pvalues: Floats, tail: Floats) -> Floats:

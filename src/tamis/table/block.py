@@ -1,5 +1,6 @@
 """A few whole columns of a table: the unit of work."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,7 +19,7 @@ class Block:
     code from 0 up. The arrays may be views of the user's data: never write to them.
 
     Attributes:
-        stored: Every row of the source, as it lies: an array of any type, or a CSC matrix.
+        stored: Every row of the source, as it lies: an array of any type, or a sparse matrix.
         rows: The rows of `stored` that count, or None for all.
         columns: Where these columns stand in the scanned table.
         categorical: Which of them hold categories.
@@ -60,10 +61,22 @@ class Block:
         """Some of its rows, given by position."""
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
 
-    def keep(self, columns: Ints) -> "Block":
+    def keep(self, columns: Ints | slice) -> "Block":
         """Some of its columns, given by position in the block."""
         return replace(self, stored=self.stored[:, columns], categorical=self.categorical[columns])
 
+    def strips(self, width: int) -> Iterator["Block"]:
+        """Its columns, `width` at a time."""
+        whole = self._compacted()
+        return (whole.keep(slice(j, j + width)) for j in range(0, len(self.categorical), width))
+
+    def _compacted(self) -> "Block":
+        """Sparse rows are chosen before they are made dense."""
+        if not self.sparse or self.rows is None:
+            return self
+        return replace(self, stored=self.stored[self.rows], rows=None)
+
     def _dense(self) -> tuple[Any, slice | Ints]:
-        dense = self.stored.toarray() if self.sparse else self.stored
-        return dense, slice(None) if self.rows is None else as_slice(self.rows)
+        if self.sparse:
+            return self._compacted().stored.toarray(), slice(None)
+        return self.stored, slice(None) if self.rows is None else as_slice(self.rows)

@@ -6,7 +6,7 @@ import numpy as np
 
 from tamis.runtime.engine import engine
 from tamis.table.mapped import mapped_table, mapping_of
-from tamis.table.sources import MatrixSource, as_matrix, is_sparse
+from tamis.table.sources import MatrixSource, SparseRowSource, as_matrix, is_sparse
 from tamis.table.table import Table
 
 
@@ -20,6 +20,8 @@ def as_table(data: Any) -> Table:
         return lazy_table(sized(data)) or as_table(data.compute())
     if _is_large_mapping(data):
         return mapped_table(data)
+    if is_sparse(data) and data.format == "csr" and data.ndim == 2 and data.dtype.kind in "biuf":
+        return Table.over(SparseRowSource(data))
     if not is_frame(data):
         data = as_matrix(data)
         if data.dtype.kind in "biuf":

@@ -29,6 +29,8 @@ def frame_table(frame: Any) -> Table:
             single[j] = float_type(dtype) == np.float32
         elif type(dtype) in _SINGLE or type(dtype) in _DOUBLE:
             single[j] = type(dtype) in _SINGLE
+            if column.n_chunks() == 1 and not column.has_nulls():
+                columns[j] = column.to_numpy()  # a view, which every pass would make anew
         else:
             columns[j], kinds[j], labels = recode(column.alias(name))
             single[j] = columns[j].dtype == np.float32

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 import numpy as np
@@ -12,7 +13,10 @@ from tamis.errors import TamisError
 
 
 class Source(Protocol):
-    """Rows × columns of numbers. A gap is any value that is not finite."""
+    """Rows × columns of numbers. A gap is any value that is not finite.
+
+    One that can read a few rows alone also has `sample(columns, rows)`: a dense columns × rows.
+    """
 
     @property
     def shape(self) -> tuple[int, int]: ...
@@ -32,14 +36,15 @@ def float_type(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 def as_slice(positions: Ints) -> slice | Ints:
     """Consecutive positions as a slice, which indexes without a copy."""
-    if len(positions) and (np.diff(positions) == 1).all():
+    spanning = len(positions) and positions[-1] - positions[0] == len(positions) - 1
+    if spanning and (positions[1:] > positions[:-1]).all():
         return slice(int(positions[0]), int(positions[-1]) + 1)
     return positions
 
 
 @dataclass(frozen=True, eq=False)
 class MatrixSource:
-    """A NumPy array or a SciPy CSC matrix."""
+    """A NumPy array or a SciPy compressed matrix."""
 
     matrix: Any
 
@@ -54,9 +59,37 @@ class MatrixSource:
 
     def read(self, columns: Ints) -> Any:
         index = as_slice(columns)
+        if isinstance(index, slice) and len(columns) == self.shape[1]:
+            return self.matrix  # SciPy would copy it.
         if isinstance(index, slice) or not (self.row_major and self.matrix.flags.c_contiguous):
             return self.matrix[:, index]
         return self.matrix.take(columns, axis=1)  # several times faster than indexing
+
+    def sample(self, columns: Ints, rows: Ints) -> Array:
+        if is_sparse(self.matrix):
+            return self.read(columns)[rows].toarray().T
+        if self.row_major:
+            return self.matrix[rows[:, None], columns].T
+        return self.matrix[rows, columns[:, None]]
+
+
+@dataclass(frozen=True, eq=False)
+class SparseRowSource:
+    """A CSR matrix. Turning it to columns costs more than summing it, so that waits for need."""
+
+    matrix: Any
+    row_major = False
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+    def read(self, columns: Ints) -> Any:
+        return self._by_columns.read(columns)
+
+    @cached_property
+    def _by_columns(self) -> MatrixSource:
+        return MatrixSource(self.matrix.tocsc())
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,10 +104,17 @@ class ColumnSource:
     def read(self, columns: Ints) -> Array:
         dtype = np.float32 if self.single[columns].all() else np.float64
         lines = np.empty((len(columns), self.shape[0]), dtype)
-        for line, position in zip(lines, columns, strict=True):
-            column = self.columns[position]
-            line[:] = column if isinstance(column, np.ndarray) else column.to_numpy()
+        for line, position in zip(lines, columns.tolist(), strict=True):
+            line[:] = _array(self.columns[position])
         return lines.T
+
+    def sample(self, columns: Ints, rows: Ints) -> Array:
+        lines = [_array(self.columns[position][rows]) for position in columns.tolist()]
+        return np.array(lines, np.float64).reshape(len(columns), len(rows))
+
+
+def _array(column: Any) -> Array:
+    return column if isinstance(column, np.ndarray) else column.to_numpy()
 
 
 def is_sparse(data: Any) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,6 +17,7 @@ from tamis.table.sources import Source
 
 # Scores this close, relative to their size, are a tie. Summation order alone moves them by less.
 TIE = 1e-9
+GATHERED = 2**22  # values that `gather` reads at a time
 
 
 class Kind(IntEnum):
@@ -33,7 +35,7 @@ class Table:
 
     Attributes:
         source: Where the numbers lie.
-        names: Each column's name.
+        given_names: Each column's name, or None if the source has none. See `names`.
         kinds: Each column's `Kind`.
         levels: The labels behind the codes of each category column, by name.
         precedence: Who wins a tie, lowest first: by name, or by position without names.
@@ -42,7 +44,7 @@ class Table:
     """
 
     source: Source
-    names: Array
+    given_names: Array | None
     kinds: Array
     levels: Mapping[str, Sequence[str]]
     precedence: Ints
@@ -59,14 +61,20 @@ class Table:
     ) -> "Table":
         """The whole of a source. Columns without names are called x0, x1 and so on."""
         precedence = columns = np.arange(source.shape[1])
-        if names is None:
-            names = [f"x{position}" for position in range(len(columns))]
-        else:
+        if names is not None:
             order = sorted(range(len(names)), key=names.__getitem__)
             refuse_repeats([names[position] for position in order])
             precedence = np.argsort(order)
         kinds = np.full(len(columns), kinds, np.int8)
-        return cls(source, np.array(names, object), kinds, levels or {}, precedence, columns)
+        given = None if names is None else np.array(names, object)
+        return cls(source, given, kinds, levels or {}, precedence, columns)
+
+    @cached_property
+    def names(self) -> Array:
+        """Each column's name. Making them up can take longer than a pass, so it waits for need."""
+        if self.given_names is not None:
+            return self.given_names
+        return np.array([f"x{position}" for position in self.precedence.tolist()], object)
 
     @property
     def n_rows(self) -> int:
@@ -100,7 +108,7 @@ class Table:
         chosen = np.asarray(columns, np.int64)
         return replace(
             self,
-            names=self.names[chosen],
+            given_names=None if self.given_names is None else self.given_names[chosen],
             kinds=self.kinds[chosen],
             precedence=self.precedence[chosen],
             columns=self.columns[chosen],
@@ -112,24 +120,34 @@ class Table:
 
     def gather(self, columns: ArrayLike) -> Floats:
         """A float64 copy of a few columns, rows × columns in column order, with NaN for gaps."""
-        chosen = self.keep(columns)
-        lines = chosen.block(slice(0, chosen.n_columns)).lines().astype(np.float64)
+        chosen, source, rows = self.keep(columns), self.source, self.rows
+        lines = np.empty((chosen.n_columns, self.n_rows))
+        if rows is not None and 4 * len(rows) < source.shape[0] and hasattr(source, "sample"):
+            lines[:] = source.sample(chosen.columns, rows)
+        else:
+            width = max(GATHERED // max(source.shape[0], 1), 1)
+            for start in range(0, len(lines), width):
+                lines[start : start + width] = chosen.block(slice(start, start + width)).lines()
         lines[np.isinf(lines)] = np.nan
         return lines.T
 
     def best(self, scores: Floats) -> int:
         """The column with the highest score. `precedence` settles a tie; NaN never wins."""
-        top = np.fmax.reduce(scores)
-        tied = np.flatnonzero(scores >= (top - TIE * abs(top) if np.isfinite(top) else top))
+        tied = np.flatnonzero(scores >= lowest_tie(np.fmax.reduce(scores)))
         return int(tied[np.argmin(self.precedence[tied])])
 
     def ranking(self, scores: Floats) -> Ints:
         """All columns from the highest score down, ties by `precedence`, NaN last."""
         order = np.argsort(-scores)
-        falling = scores[order]
-        same = np.isclose(falling[1:], falling[:-1], rtol=TIE, atol=0, equal_nan=True)
-        tier = np.cumsum(np.r_[False, ~same])[: len(order)]
+        falling, tier = scores[order], np.zeros(len(order), np.int64)
+        apart = falling[1:] < lowest_tie(falling[:-1])
+        np.cumsum(apart | (np.isnan(falling[1:]) > np.isnan(falling[:-1])), out=tier[1:])
         return order[np.lexsort((self.precedence[order], tier))]
+
+
+def lowest_tie(scores: Any) -> Any:
+    """The lowest scores that tie with these."""
+    return scores * (1 - TIE * np.sign(scores))
 
 
 def refuse_repeats(names: Sequence[str]) -> None:

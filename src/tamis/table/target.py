@@ -14,6 +14,8 @@ from tamis.table.table import Kind, Table
 
 Task: TypeAlias = Literal["classification", "regression"]
 
+MOST_CLASSES = 50  # Numbers with more distinct values are never inferred to be classes.
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -132,10 +134,14 @@ def _target(
             f"The target {name!r} holds text such as {levels[0]!r}, so it cannot be a regression. "
             "Use the task 'classification', or name it as numeric."
         )
-    distinct = np.unique(values[known]) if task != "regression" else values[:0]
-    if task == "regression" or not (task or _are_classes(distinct, int(known.sum()), kind)):
+    present = values if known.all() else values[known]
+    if task is None and kind != Kind.CATEGORY and len(np.unique(present[:1000])) > MOST_CLASSES:
+        task = "regression"  # without sorting all of a long column
+    distinct = np.unique(present) if task != "regression" else values[:0]
+    if task == "regression" or not (task or _are_classes(distinct, len(present), kind)):
         return Target(name, values)
-    values[known] = np.searchsorted(distinct, values[known])
+    if (distinct != np.arange(len(distinct))).any():
+        values[known] = np.searchsorted(distinct, present)
     labels = ("False", "True") if kind == Kind.BOOLEAN else levels
     return Target(name, values, tuple(labels[int(v)] if labels else f"{v:.15g}" for v in distinct))
 
@@ -148,7 +154,7 @@ def _are_classes(distinct: Floats, n_rows: int, kind: Kind) -> bool:
     """
     if kind in (Kind.CATEGORY, Kind.BOOLEAN) or len(distinct) <= 2:
         return True
-    if len(distinct) > min(50, n_rows / 2) or (distinct != np.round(distinct)).any():
+    if len(distinct) > min(MOST_CLASSES, n_rows / 2) or (distinct != np.round(distinct)).any():
         return False
     if len(distinct) <= 10:
         return bool(np.abs(distinct).max() <= 20)
