@@ -79,6 +79,34 @@ def test_one_shared_spike_is_no_evidence(problem_of, walks):
     assert found(problem_of(tags | {"y": tags.pop("t0")}, max_lag=5)) == {}
 
 
+def test_a_shared_daily_cycle_is_no_evidence(problem_of, walks, rng):
+    angles = 2 * np.pi * np.arange(3000) / 96
+    day = 12 * np.sin(angles) + 6 * np.sin(2 * angles) + 4 * np.sin(3 * angles)
+    tags = {name: line + np.roll(day, rng.integers(9)) for name, line in walks(3000, 30).items()}
+    assert found(problem_of(tags | {"y": tags.pop("t0")}, max_lag=10)) == {}
+
+
+def test_glitches_hide_no_driver(problem_of, delayed):
+    for name, start in [("t5", 400), ("t5", 900), ("t9", 700)]:
+        delayed[name][start : start + 3] = -9999
+    assert found(problem_of(delayed, max_lag=12)) == TRUTH
+
+
+def test_a_shutdown_hides_no_driver(problem_of, delayed, rng):
+    for line in delayed.values():
+        line[600:680] = rng.normal(-1000, 0.1, 80)
+    problem = problem_of(delayed, max_lag=12)
+    assert found(problem) == TRUTH
+    assert "left out 92 readings" in drivers(problem).notes[0]
+
+
+def test_pulses_that_only_the_target_follows_are_kept(problem_of, rng):
+    tags = {f"t{j}": rng.standard_normal(2000) for j in range(20)}
+    tags["t3"][150::200] += 100
+    y = np.roll(tags["t3"], 2) + 10 * rng.standard_normal(2000)
+    assert found(problem_of(tags | {"y": y}, max_lag=5)) == {"t3": (Term(2),)}
+
+
 def test_held_out_rows_change_nothing(problem_of, delayed, rng):
     spoiled = {name: np.r_[x[:1007], 1e9 * rng.random(493).cumsum()] for name, x in delayed.items()}
     first, second = (problem_of(c, k=4, max_lag=12).take(range(1000)) for c in (delayed, spoiled))

@@ -5,6 +5,7 @@ from tamis.errors import TamisError
 from tamis.io.files import read
 from tamis.options.timing import TimeOptions
 from tamis.plant.readings import readings
+from tamis.plant.terms import Term
 from tamis.table.target import column_target
 
 
@@ -77,3 +78,10 @@ def test_conditions(read_rows, days):
 def test_bad_periods_and_conditions_are_refused(read_rows, days, options, words):
     with pytest.raises(TamisError, match=words):
         read_rows(days, **options)
+
+
+def test_no_lag_fetches_a_value_from_an_outage(read_rows, rng):
+    y, a = rng.standard_normal((2, 500))
+    y[300:340] = a[300:340] = -999
+    lagged = read_rows({"y": y, "a": a}, max_lag=3).timeline.inputs(a, [Term(3)])[:, 0]
+    assert lagged[340:344].tolist() == [a[299]] * 3 + [a[340]]

@@ -26,6 +26,16 @@ def test_block_means(rng, form, width):
     np.testing.assert_allclose(found[0], expected, atol=1e-6)
 
 
+def test_glitches_are_held_and_a_lasting_leap_is_let_through(rng):
+    clean = rng.standard_normal(1000).cumsum()
+    clean[800:] += 1e4
+    line, expected = clean.copy(), clean.copy()
+    line[[300, 512, 513]] = 1e5
+    expected[300], expected[512:514], expected[800:806] = clean[299], clean[511], clean[799]
+    series.hold_glitches(line)
+    np.testing.assert_array_equal(line, expected)
+
+
 def test_octave_powers_add_up_to_the_variance(rng):
     lines, powers = rng.standard_normal((3, 100), np.float32).cumsum(axis=1), np.empty((3, 6))
     series.octave_powers(lines, np.array([5, 50]), np.array([25, 94]), powers)

@@ -10,6 +10,10 @@ LEVEL, RATE = -1, -2
 CODES = 64
 LARGEST = 1e15  # Beyond this, squares would overflow a float32.
 
+GLITCH = 8  # standard deviations of a tag's level, in one step
+LONGEST_GLITCH = 6  # rows
+STRETCH = 128  # rows that are cleared of glitches at once
+
 
 @kernel
 def block_means(
@@ -17,40 +21,84 @@ def block_means(
 ) -> None:
     """Set `out[i]` to the means of `width` slots of `lines[which[i]]` in the form `forms[i]`.
 
-    A gap holds the last value. Values are measured from the first one, in units of the first
-    change, so float32 is enough and no value depends on a later row.
+    A gap holds the last value, and so does a glitch. Values are measured from the first one, in
+    units of the first change, so float32 is enough and no value depends on a later row.
     """
-    values = np.empty(lines.shape[1])
+    values = np.empty(min(lines.shape[1], grid[-1] + 1))
     for i in range(len(which)):
         line, form = lines[which[i]], forms[i]
-        for t in range(len(line)):
+        for t in range(len(values)):
             values[t] = line[t]
         if form == RATE:
-            for t in range(len(line) - 1, 0, -1):
+            for t in range(len(values) - 1, 0, -1):
                 rise = values[t] - values[t - 1]
                 values[t] = rise if rise >= 0 and slots[t] - slots[t - 1] == 1 else np.nan
             values[0] = np.nan
         elif form != LEVEL:
-            for t in range(len(line)):
+            for t in range(len(values)):
                 if np.isfinite(values[t]):
                     values[t] = int(values[t]) % CODES == form
-        origin, scale = np.nan, 0.0
-        for value in values:
-            if np.isfinite(value):
-                if np.isnan(origin):
-                    origin = value
-                elif value != origin:
-                    scale = 1 / abs(value - origin)
-                    break
-        held = origin if scale else 0.0
-        origin, scale, row = held, scale / width, out[i]
+        _hold_and_scale(values)
+        if form == LEVEL:
+            hold_glitches(values)
+        row = out[i]
         for block in range(len(row)):
             total = 0.0
             for slot in range(block * width, block * width + width):
-                value = values[np.uint64(grid[np.uint64(slot)])]
-                held = value if abs(value) < np.inf else held
-                total += held - origin
-            row[block] = min(max(total * scale, -LARGEST), LARGEST)
+                total += values[np.uint64(grid[np.uint64(slot)])]
+            row[block] = total / width
+
+
+@kernel
+def _hold_and_scale(values: Floats) -> None:
+    origin, scale = np.nan, 0.0
+    for value in values:
+        if np.isfinite(value):
+            if np.isnan(origin):
+                origin = value
+            elif value != origin:
+                scale = 1 / abs(value - origin)
+                break
+    held = 0.0
+    for start in range(0, len(values), STRETCH):
+        part, gaps = values[start : start + STRETCH], 0
+        for t in range(len(part)):
+            known = abs(part[t]) < np.inf
+            gaps += not known
+            scaled = min(max((part[t] - origin) * scale, -LARGEST), LARGEST)
+            part[t] = scaled if known else np.nan
+        if gaps:
+            for t in range(len(part)):
+                part[t] = held = held if np.isnan(part[t]) else part[t]
+        held = part[-1]
+
+
+@summing_kernel
+def hold_glitches(values: Floats) -> None:
+    """Where a slow line leaps by many times its spread so far, hold it for a few rows.
+
+    One such value outweighs all the line's true changes. A leap that lasts is let through.
+    """
+    total = squares = steps = 0.0
+    waited = 0
+    for start in range(1, len(values), STRETCH):
+        now, before = values[start : start + STRETCH], values[start - 1 :]
+        variance = squares / start - (total / start) ** 2
+        limit = GLITCH**2 * variance if variance > 2 * steps / start else np.inf
+        leaps = 0
+        for t in range(len(now)):
+            leaps += (now[t] - before[t]) ** 2 > limit
+        if leaps:
+            for t in range(len(now)):
+                leapt = (now[t] - before[t]) ** 2 > limit
+                waited = waited + 1 if leapt and waited < LONGEST_GLITCH else 0
+                now[t] = before[t] if waited else now[t]
+        else:
+            waited = 0
+        for t in range(len(now)):
+            total += now[t]
+            squares += now[t] ** 2
+            steps += (now[t] - before[t]) ** 2
 
 
 @summing_kernel

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tamis.errors import counted
 from tamis.methods.copies import without_copies
 from tamis.methods.evidence import evidence
 from tamis.methods.path import Method, Pick, SelectionPath
@@ -44,7 +45,11 @@ def drivers(
     size = len(picks)
     if fill and size < problem.k:
         picks += _next_best(problem, picks)
-    return SelectionPath.nested(picks, size=size)
+    note = (
+        f"The search left out {counted(sample.n_upset, 'reading')} where the target and many tags "
+        "leave their range together, as in a shutdown. --skip leaves such rows out of the scores."
+    )
+    return SelectionPath.nested(picks, size=size, notes=[note] * bool(sample.n_upset))
 
 
 def _search(sample: Sample, output: int, near: set[int]) -> list[Input]:

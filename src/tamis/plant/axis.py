@@ -8,6 +8,7 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints
 from tamis.errors import TamisError, counted, listing
+from tamis.io.order import swap_day_and_month
 from tamis.options.durations import parse_duration
 from tamis.options.timing import TimeOptions
 from tamis.plant.timeline import Timeline
@@ -70,7 +71,7 @@ def in_time_order(table: Table, column: str | None) -> tuple[Ints, Floats, list[
         notes.append(f"Left out {counted(missing, 'row')} without a time.")
     direction = _direction(times, kind == Kind.TIME)
     if not direction and kind == Kind.TIME:
-        repaired = _swap_day_and_month(times)
+        repaired = swap_day_and_month(times, DAY)
         if direction := _direction(repaired, True):
             notes.append(
                 f"{counted(int((repaired != times).sum()), 'date')} in {column!r} had day and "
@@ -112,15 +113,6 @@ def _direction(times: Floats, clock: bool) -> int:
         if rare and all(ordered[row + 1] in ordered[:row] for row in back):
             return direction
     return 0
-
-
-def _swap_day_and_month(times: Floats) -> Floats:
-    """The times with day and month exchanged, wherever that gives a date."""
-    days = (times // DAY).astype("M8[D]")
-    months, years = days.astype("M8[M]"), days.astype("M8[Y]")
-    day, month = (days - months).astype(int), (months - years).astype(int)
-    swapped = (years.astype("M8[M]") + day).astype("M8[D]") + month
-    return np.where(day < 12, times + (swapped - days).astype(int) * DAY, times)
 
 
 def _regular_step(times: Floats) -> float | None:

@@ -51,7 +51,8 @@ def _time_axis(frame: pl.DataFrame, timing: TimeOptions) -> tuple[dict[str, Any]
         "holes": int((steps > 1.5 * timeline.step).sum()) if timeline.step else None,
         "repeats": len(timeline.times) - len(np.unique(timeline.times)),
     }
-    return time, [note for note in axis.notes if "searched." not in note or not timeline.step]
+    about_selecting = ("--no-time", "searched.") if timeline.step else ("--no-time",)
+    return time, [note for note in axis.notes if not any(map(note.__contains__, about_selecting))]
 
 
 def _column(health: Health, stamps: pl.Series | None) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from tamis.errors import TamisError, counted
 from tamis.options.timing import TimeOptions
 from tamis.plant.axis import Axis
 from tamis.plant.conditions import satisfying, within
+from tamis.plant.timeline import Timeline
 from tamis.scan import scan
 from tamis.table import Block, Table, Target
 
@@ -24,11 +25,13 @@ class Readings:
     Attributes:
         rows: The real readings to learn from.
         test: Those of the stated test period, if there is one.
+        timeline: The axis's, with the target's outages.
     """
 
     rows: Ints
     test: Ints | None
     notes: list[str]
+    timeline: Timeline
 
 
 def readings(axis: Axis, target: Target, options: TimeOptions) -> Readings:
@@ -36,7 +39,7 @@ def readings(axis: Axis, target: Target, options: TimeOptions) -> Readings:
 
     `target` has a value for each row of `axis.table`.
     """
-    usable, notes = target.known, []
+    usable, notes, timeline = target.known, [], axis.timeline
 
     def leave_out(rows: Bools, reason: str) -> None:
         if count := int((usable & rows).sum()):
@@ -49,7 +52,8 @@ def readings(axis: Axis, target: Target, options: TimeOptions) -> Readings:
     for condition in options.skip:
         leave_out(satisfying(axis.table, condition), condition)
     if target.task == "regression" and target.known.any():
-        leave_out(_outages(axis.table, target), f"{name} and other tags froze together")
+        timeline = timeline.with_outages(outages := _outages(axis.table, target))
+        leave_out(outages, f"{name} and other tags froze together")
         leave_out(_repeats(target.values), f"{name} only holds its last reading")
     rows, test = _periods(axis, np.flatnonzero(usable), options)
     for part, period in ((rows, "to learn from"), (test, "in the test period")):
@@ -58,7 +62,7 @@ def readings(axis: Axis, target: Target, options: TimeOptions) -> Readings:
                 f"The target {name} has {counted(len(part), 'reading')} {period}. "
                 f"{' '.join([*notes, 'Give'])} more rows with it."
             )
-    return Readings(rows, test, notes)
+    return Readings(rows, test, notes, timeline)
 
 
 def _periods(axis: Axis, rows: Ints, options: TimeOptions) -> tuple[Ints, Ints | None]:

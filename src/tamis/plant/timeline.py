@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Bools, Floats, Ints
 from tamis.plant.terms import Term
 from tamis.table import Table
 
@@ -29,6 +30,7 @@ class Timeline:
         max_lag: How many steps back a term may reach.
         clock: Whether times are seconds since 1970. Otherwise they are plain numbers.
         table: Every column of the run, so that work on them can be shared between targets.
+        outages: The rows whose values are frozen and false, which no lag may fetch.
     """
 
     times: Floats
@@ -36,6 +38,7 @@ class Timeline:
     max_lag: int = 0
     clock: bool = False
     table: Table | None = None
+    outages: Bools | None = None
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: Any = field(default_factory=threading.Lock, init=False, repr=False)
 
@@ -61,6 +64,12 @@ class Timeline:
     def grid(self) -> Ints:
         """The first row at or after each slot. Standing in for a hole, it never crosses one."""
         return np.searchsorted(self.slots, np.arange(self.slots[-1] + 1))
+
+    def with_outages(self, outages: Bools) -> "Timeline":
+        """The timeline of one target, which shares its work with the others."""
+        own = copy(self)
+        vars(own)["outages"] = outages
+        return own
 
     def describe(self, steps: float) -> str:
         """A number of steps in the units of the record.
@@ -112,6 +121,7 @@ class Timeline:
             terms: Its forms, none reaching further back than `max_lag`.
             hold: Fill each gap in the column with the last known value, as the search does.
         """
+        line = line if self.outages is None else np.where(self.outages, np.nan, line)
         forms = {
             rate: _held(self._rise(line) if rate else line, hold)
             for rate in {term.rate for term in terms}

@@ -103,13 +103,13 @@ class Study:
         gone = {*roles, *excluded, *unasked}
         candidates = table.keep([j for j, name in enumerate(table.names) if name not in gone])
 
-        notes, test = [*self.notes], None
+        notes, test, timeline = [*self.notes], None, None
         if self.axis:
             usable = readings(self.axis, target, self.options.timing)
             test, counts = usable.test, np.zeros(table.n_rows, bool)
             counts[usable.rows if test is None else np.r_[usable.rows, test]] = True
             target = replace(target, values=np.where(counts, target.values, np.nan))
-            notes += usable.notes
+            notes, timeline = notes + usable.notes, usable.timeline
         elif gaps := int((~target.known).sum()):
             notes.append(f"Left out {counted(gaps, 'row')} where {target.name!r} has no value.")
         if not candidates.n_columns:
@@ -131,7 +131,7 @@ class Study:
             distinct=self.options.tuning.distinct,
             correction=self.options.tuning.correction,
             random_state=options.random_state or 0,
-            timeline=self.axis.timeline if self.axis else None,
+            timeline=timeline,
         )
         test = None if test is None else problem.rows.searchsorted(test)
         return Case(problem, test, excluded, unasked, notes + self._remarks(problem))

@@ -12,7 +12,9 @@ from tamis.methods.series.noise import EXACT, joint_fit, memory
 FALSE_ALARM = 0.01  # the chance that a target unrelated to every tag gets a pick
 EVENT = 9  # neighbouring readings that one event spreads over, once whitened
 FEWEST_CYCLES = 6  # Anything slower is drift, which the whitener deals with.
-DOMINANT = 0.3  # An event or cycle with this share of a line's power must not be its only support.
+DOMINANT = 0.3  # An event with this share of a line's power must not be its only support,
+CYCLE = 0.03  # and nor must the cycles that have this share each.
+_SMOOTH = [n for n in range(1, 64) if 210**5 % n == 0]  # no prime factor above 7
 
 
 def threshold(chance: float) -> float:
@@ -34,7 +36,7 @@ def support(residual: Floats, line: Floats, slope: float, n_inputs: int, blanks:
     """The evidence that a line explains a residual, as z².
 
     It is the likelihood ratio, with the noise's memory fitted afresh on either side, so drift
-    earns nothing. It is then discounted as far as it rests on one event or on one cycle.
+    earns nothing. It is then discounted as far as it rests on one event or on cycles.
     """
     share, white, target = joint_fit(residual, line, slope, blanks)
     if share >= 1 or not white.any():
@@ -52,14 +54,16 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
         n_inputs: How many other inputs were fitted.
     """
     n = len(white)
-    left = target - white * (white @ target / (white @ white))
-    spectra = np.fft.rfft(np.array([white, target, left])[:, : _fast_length(n)])
-    inflation = _inflation(white**2, left**2) * _inflation(*np.abs(spectra[::2]) ** 2)
+    slope = white @ target / (white @ white)
+    left = target - slope * white
+    spectra = np.fft.rfft(np.array([white, target]), _fast_length(n))
+    powers = [line.real**2 + line.imag**2 for line in (spectra[0], spectra[1] - slope * spectra[0])]
+    inflation = _inflation(white**2, left**2) * _inflation(*powers)
     surprise = min(
         -math.log(share),
         -math.log(max(float(left @ left) / max(float(target @ target), 1e-300), EXACT)) / inflation,
         _without(_event(white**2), white, target),
-        _without(_cycle(np.abs(spectra[0]) ** 2), *spectra[:2]),
+        _without(_cycles(powers[0]), *spectra),
     )
     return freedom(n, n_inputs) * surprise
 
@@ -84,16 +88,18 @@ def _event(power: Floats) -> slice | None:
     return slice(start, start + 2 * width) if dominant else None
 
 
-def _cycle(power: Floats) -> slice | None:
-    """The few frequencies that dominate a spectrum and stand out from their neighbours."""
-    peak = int(power.argmax())
-    band = power[max(peak - 2, 0) : peak + 3].sum()
-    around = power[max(peak - 7, 0) : peak + 8].sum()
-    dominant = peak >= FEWEST_CYCLES and len(power) >= 60 and band > DOMINANT * power.sum()
-    return slice(peak - 4, peak + 5) if dominant and band > 0.75 * around else None
+def _cycles(power: Floats) -> Ints | None:
+    """The frequencies around each narrow peak of a spectrum: a daily cycle and its overtones."""
+    least = CYCLE * power.sum()
+    if len(power) < 60 or power.max() < least / 5:
+        return None
+    bands, around = (np.convolve(power, np.ones(width), "same") for width in (5, 15))
+    peaks = np.flatnonzero((bands > max(least, 20 * power.mean())) & (bands > 0.75 * around))
+    peaks = peaks[peaks >= FEWEST_CYCLES]
+    return (peaks[:, None] + np.arange(-3, 4)).clip(max=len(power) - 1) if len(peaks) else None
 
 
-def _without(stretch: slice | None, line: Array, target: Array) -> float:
+def _without(stretch: slice | Ints | None, line: Array, target: Array) -> float:
     """−log(1 − r²) outside a stretch; infinite if there is none."""
     if stretch is None:
         return math.inf
@@ -106,7 +112,7 @@ def _without(stretch: slice | None, line: Array, target: Array) -> float:
 def _fast_length(n: int) -> int:
     """Nearly n, with factors that the Fourier transform is quick at."""
     spare = max(n.bit_length() - 6, 0)
-    return n >> spare << spare
+    return max(q for q in _SMOOTH if q <= n >> spare) << spare
 
 
 def changes_alike(lines: Floats) -> Floats:

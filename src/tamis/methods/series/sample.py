@@ -22,6 +22,7 @@ from tamis.methods.series.signals import (
     level_counts,
     totalises,
 )
+from tamis.methods.series.upsets import upsets
 from tamis.plant.timeline import Timeline
 from tamis.scan import parallel
 
@@ -43,6 +44,7 @@ class Sample:
     """A problem's readings on the grid of time steps. Nothing after the last one is ever read.
 
     Attributes:
+        n_upset: How many readings were left out for lying in a trip or shutdown.
         slots: The place of each reading on the grid.
         pace: How many neighbouring readings are summed into one. All else counts these sums.
         rows: The row of the record where each begins.
@@ -57,16 +59,18 @@ class Sample:
         self.problem, self.record = problem, problem.record
         self.timeline = problem.timeline or Timeline(np.arange(float(self.record.n_rows)), None)
         self.max_lag = self.timeline.max_lag
-        slots = self.timeline.slots[problem.rows]
+        calm = ~upsets(problem, self.timeline.slots[problem.rows], self.max_lag)
+        self.n_upset, rows = int((~calm).sum()), problem.rows[calm]
+        slots = self.timeline.slots[rows]
         self.spacing = max(float(np.median(np.diff(slots))), 1) if len(slots) > 1 else 1.0
         self._longest_step = 4 * self.spacing
-        steps = np.diff(self.timeline.elapsed[problem.rows])
+        steps = np.diff(self.timeline.elapsed[rows])
         self._breaks = np.flatnonzero(steps > self._longest_step) + 1
         used = self._with_history(slots)
         self._stretches = slots[np.r_[0, self._breaks]], slots[np.r_[self._breaks - 1, -1]] + 1
-        self.rows, self.slots = problem.rows[used], slots[used]
+        self.rows, self.slots = rows[used], slots[used]
         self._elapsed = self.timeline.elapsed[self.rows]
-        outputs = problem.target.outputs[used].T
+        outputs = problem.target.outputs[calm][used].T
         outputs = outputs - outputs[:, :1]
         outputs /= np.maximum(np.abs(outputs).max(axis=1, keepdims=True), 1e-300)
         self.outputs = np.ascontiguousarray(outputs)
@@ -96,13 +100,9 @@ class Sample:
         slowness = 4 if self.pace > self._full_pace else 1
         return tests * (n_lags.bit_length() if window > 1 else 1) * slowness
 
-    def needed(self, column: int, window: int = 1, n_found: int = 0) -> float:
-        """The z² that an input must reach, allowing for the search over tags too.
-
-        As in Benjamini and Hochberg's rule, the bar falls a little with each tag found.
-        """
-        tests = self.searched(column, window) * self.record.n_columns
-        return threshold(FALSE_ALARM * min(n_found + 1, 10) / tests)
+    def needed(self, column: int, window: int = 1) -> float:
+        """The z² that an input must reach, allowing for the search over tags too."""
+        return threshold(FALSE_ALARM / (self.searched(column, window) * self.record.n_columns))
 
     def signals(self, column: int, rate: bool = False) -> list[Signal]:
         """The signals that stand for a column."""

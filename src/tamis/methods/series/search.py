@@ -115,10 +115,9 @@ class Search:
         line, residual = lines[-1] - shadow @ lines[:-1], self._target - slopes @ lines[:-1]
         white, left = self._fit.whitener(np.array([line, residual]))
         slope = white @ left / max(white @ white, 1e-300)
-        n_tags = len({one.signal.column for one in others})
-        needed = sample.needed(column, new.window, n_tags)
+        needed = sample.needed(column, new.window)
         # Slow drivers mask each other. One that explains much comes in on trial.
-        if n_tags and (residual - slope * line).var() < 0.9 * residual.var():
+        if others and (residual - slope * line).var() < 0.9 * residual.var():
             needed *= TRIAL if len(sample) >= FEWEST_FOR_TRIAL else 1
         if support(residual, line, slope, len(others), sample.blanks) < needed:
             self._refusals += 1
@@ -158,4 +157,4 @@ class Search:
         sample, line = self._sample, fit.own_weights(column) @ fit.levels
         evidence = support(fit.unexplained + line, line, 1.0, len(fit.inputs) - 1, sample.blanks)
         window = min(one.window for one in fit.inputs if one.signal.column == column)
-        return evidence - sample.needed(column, window, len(fit.columns) - 1)
+        return evidence - sample.needed(column, window)
