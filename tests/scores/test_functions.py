@@ -186,3 +186,15 @@ def test_adjustment_matches_scipy(rng):
 def test_bad_input(rng, call, message):
     with pytest.raises(TamisError, match=message):
         call(rng.random((10, 2)), np.arange(10) % 2)
+
+
+@pytest.mark.parametrize("density", [0, 0.3])
+def test_sparse_counts_give_the_information_of_their_dense_form(rng, density):
+    X = rng.integers(-2, 3, (200, 12)) * (rng.random((200, 12)) < density) / 2
+    y = rng.integers(3, size=200)
+    if density:
+        X[:, 0], X[:, 1], X[:, 2], X[:9, 3], X[9:20, 3] = 0, 4, y, np.nan, np.inf
+    expected = scores.mutual_info_classif(X, y, discrete_features=True)
+    found = scores.mutual_info_classif(sparse.csr_array(X), y)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+    assert not found[:2].any()

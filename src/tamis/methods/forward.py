@@ -35,13 +35,13 @@ class Residuals:
     def __init__(self, problem: Problem, ridge: float) -> None:
         self._linear = linear(problem)
         self._outputs = dimensions(problem)
-        self._cross = relevance(problem) / np.sqrt(self._outputs)
-        self._last_resort = SPENT * (self._cross**2).sum(axis=1)
-        self._squares = np.full(len(self._cross), 1.0 + ridge)
-        self._factor = np.empty((problem.k, len(self._cross)))
+        self._cross = np.ascontiguousarray(relevance(problem).T) / np.sqrt(self._outputs)
+        self._last_resort = SPENT * (self._cross**2).sum(axis=0)
+        self._squares = np.full(problem.table.n_columns, 1.0 + ridge)
+        self._factor = np.empty((problem.k, len(self._squares)))
         self._rank, self._unexplained = 0, 1.0
         self._n_rows = problem.table.n_rows
-        self._spare = (self._linear.freedom - 1) * problem.correction
+        self._spare = (self._linear.freedom - 1.0) * problem.correction
         self._gains = self._measure()
 
     def gains(self) -> Floats:
@@ -53,8 +53,8 @@ class Residuals:
         correlations = self._linear.against(column, self._gains, len(self._factor) - self._rank - 2)
         factor, length = self._factor[: self._rank], np.sqrt(self._squares[column])
         line = (correlations - np.einsum("i,ij->j", factor[:, column], factor)) / length
-        fitted = self._cross[column] / length
-        self._cross -= line[:, None] * fitted
+        fitted = self._cross[:, column] / length
+        self._cross -= fitted[:, None] * line
         self._squares -= line**2
         self._squares[column] = 0
         self._unexplained -= fitted @ fitted
@@ -63,8 +63,10 @@ class Residuals:
         self._gains = self._measure()
 
     def _measure(self) -> Floats:
-        squares = np.where(self._squares < SPENT, np.inf, self._squares)
-        gains = np.einsum("ij,ij->i", self._cross, self._cross) / squares
+        if self._unexplained < SPENT:
+            return self._last_resort
+        gains = np.einsum("ij,ij->j", self._cross, self._cross) / np.maximum(self._squares, SPENT)
         # Each further level of a category gains this much by chance.
-        gains -= self._spare * self._unexplained / max(self._n_rows - self._rank - 1, 1)
-        return np.where((gains < SPENT) | (self._unexplained < SPENT), self._last_resort, gains)
+        gains -= self._spare * (self._unexplained / max(self._n_rows - self._rank - 1, 1))
+        np.copyto(gains, self._last_resort, where=(gains < SPENT) | (self._squares < SPENT))
+        return gains

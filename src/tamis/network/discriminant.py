@@ -24,20 +24,22 @@ class Grouped(NamedTuple):
 
     Attributes:
         start: The position of its first column.
-        classes: For each class, its rows × columns: an array, or a CSR matrix.
+        stored: Rows × columns in row order: a CSR matrix, or an array that may be the user's.
+        classes: The rows of each class.
         moments: As `tabulate` takes them.
         least: The floor of each column's variances.
         strength: The share of each column's variance that lies between classes.
     """
 
     start: int
-    classes: Sequence[Any]
+    stored: Any
+    classes: Sequence[Ints]
     moments: Floats
     least: Floats
     strength: Floats
 
     def margins(self, own: int, rows: slice) -> Floats:
-        values = _dense(self.classes[own][rows])
+        values = _dense(self.stored[self.classes[own][rows]])
         shape = -(-values.shape[1] // LANES), len(values), len(self.classes) - 1, LANES
         memory = np.zeros(math.prod(shape) + 16, np.float32)
         skip = -memory.ctypes.data % 64 // 4  # A vector across two cache lines costs two loads.
@@ -80,11 +82,12 @@ class Discriminant:
 def _group(members: Sequence[Ints], block: Block) -> Grouped:
     block = _with_flags(block)
     stored = block.stored.tocsr() if block.sparse else block.stored
-    classes = [stored[rows if block.rows is None else block.rows[rows]] for rows in members]
+    stored = stored if block.sparse or stored.strides[0] >= stored.strides[1] else stored.copy()
+    classes = [rows if block.rows is None else block.rows[rows] for rows in members]
     sums = np.zeros((4, len(members), stored.shape[1]))
-    for code, values in enumerate(classes):
-        for rows in _batches(values.shape[0], stored.shape[1]):
-            add_sums(_dense(values[rows]), *sums[:, code])
+    for code, own in enumerate(classes):
+        for rows in _batches(len(own), stored.shape[1]):
+            add_sums(_dense(stored[own[rows]]), *sums[:, code])
     origin, total, squares, count = sums
     with np.errstate(all="ignore"):  # Classes with no known value give NaN, which abstains.
         mean = total / count
@@ -101,7 +104,7 @@ def _group(members: Sequence[Ints], block: Block) -> Grouped:
         strength = between / (between + within)
     scored = [code for code, rows in enumerate(members) if len(rows) > 1]
     classes = [classes[code] for code in scored]
-    return Grouped(block.columns.start, classes, moments[scored], least, strength)
+    return Grouped(block.columns.start, stored, classes, moments[scored], least, strength)
 
 
 def _with_flags(block: Block) -> Block:
@@ -122,8 +125,8 @@ def _tile(weights: Floats, best: BestPairs, left: Grouped, right: Grouped) -> Pa
     padded, diagonal = width + -width % LANES, left.start == right.start
     batches = [
         (own, rows)
-        for own, values in enumerate(left.classes if n_rivals else [])
-        for rows in _batches(values.shape[0], n_rivals * max(padded, len(left.least)))
+        for own, members in enumerate(left.classes if n_rivals else [])
+        for rows in _batches(len(members), n_rivals * max(padded, len(left.least)))
     ]
 
     def score(share: Sequence[tuple[int, slice]]) -> Floats:

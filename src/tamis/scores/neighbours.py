@@ -7,6 +7,7 @@ one, and plain counting two discrete ones.
 import numbers
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +15,11 @@ from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.errors import TamisError
 from tamis.kernels.neighbours import count_within, radii_in_groups, radii_in_plane
 from tamis.scan import block_width, scan
+from tamis.scores.passes import Route, sparse_columns
 from tamis.table import Block, Table, Target
 
 JITTER = 1e-10  # standard deviations of noise that part equal values
+ROUNDING = 1e-14  # A difference of entropies that is smaller is 0.
 CELLS = 2**16  # A value costs far more here than in other passes, so blocks are smaller.
 
 
@@ -35,7 +38,10 @@ def neighbour_information(
     y = _Levels.of(target.values) if target.classes else _Axis.of(target.values, noise[1])
     harmonic = np.r_[0, 0, np.cumsum(1 / np.arange(1, table.n_rows))]
     estimator = _Estimator(y, discrete, int(n_neighbors), noise[0], harmonic)
-    return scan(table, estimator, block_width(table, CELLS))
+    counted = target.classes and discrete.all() and table.block(slice(0, 1)).sparse
+    return scan(
+        table, estimator, Route.through(table).width if counted else block_width(table, CELLS)
+    )
 
 
 @dataclass(frozen=True)
@@ -109,6 +115,8 @@ class _Estimator:
     digamma: Floats
 
     def __call__(self, block: Block) -> Floats:
+        if block.sparse and isinstance(self.y, _Levels) and self.discrete[block.columns].all():
+            return _counted(sparse_columns(block), self.y)
         pairs = zip(block.lines(), self.discrete[block.columns], strict=True)
         return np.array([self._column(line, discrete) for line, discrete in pairs])
 
@@ -170,6 +178,28 @@ class _Estimator:
         counts = np.empty(len(rising), np.int64)
         count_within(rising, radius, counts)
         return self.digamma[counts].sum() / len(counts)
+
+
+def _counted(matrix: Any, y: _Levels) -> Floats:
+    """H(X) + H(Y) − H(X,Y) for each column of a CSC matrix, from its stored values alone."""
+    matrix.eliminate_zeros()
+    (n_rows, width), n_classes = matrix.shape, len(y.sizes)
+    columns = np.repeat(np.arange(width), np.diff(matrix.indptr))
+    x, classes = _Levels.of(matrix.data), y.codes[matrix.indices]
+    stored = np.bincount(columns * n_classes + classes, minlength=width * n_classes)
+    zeros = y.sizes - stored.reshape(width, n_classes)
+
+    def terms(counts: Ints) -> Floats:
+        return -counts / n_rows * np.log(np.maximum(counts, 1) / n_rows)
+
+    def entropies(codes: Ints, height: int) -> Floats:
+        cells, counts = np.unique(columns * height + codes, return_counts=True)
+        return np.bincount(cells // max(height, 1), terms(counts), width)
+
+    apart = entropies(x.codes, len(x.sizes)) + terms(zeros.sum(axis=1)) + y.entropy
+    joint = entropies(x.codes.astype(np.int64) * n_classes + classes, len(x.sizes) * n_classes)
+    nats = apart - joint - terms(zeros).sum(axis=1)
+    return np.where(nats > ROUNDING, nats, 0)
 
 
 def _placed(values: Array, places: Ints) -> Array:

@@ -52,7 +52,7 @@ class Route:
         in_place = _by_rows(matrix) or (in_place and matrix.dtype.kind == "f")
         if not in_place or 8 * table.n_columns <= n_columns:
             return cls(table, width, slice(None))
-        widest = np.clip(width, WIDE, 2 * WIDE) if _by_rows(matrix) else max(width, WIDE // 32)
+        widest = np.clip(width, WIDE, 8 * WIDE) if _by_rows(matrix) else max(width, WIDE // 32)
         width = math.ceil(n_columns / math.ceil(n_columns / widest))
         return cls._over_all(table, source, width)
 
@@ -74,7 +74,8 @@ def row_starts(block: Block) -> tuple[Array, Ints] | None:
 
 def sum_over_runs(work: Callable[[int, int], Floats], n_rows: int, width: int) -> Floats:
     """Add up `work(start, stop)` over runs of rows, which do not depend on the thread count."""
-    length = RUN_CELLS // max(width, 32)
+    longest = RUN_CELLS // max(width, 32)
+    length = min(max(-(-n_rows // 4), longest // 4), longest)  # even shares of a smaller table
     parts = parallel(
         lambda start: work(start, min(start + length, n_rows)), range(0, n_rows, length)
     )

@@ -11,7 +11,7 @@ from tamis.scores.moments import Moments
 
 TINY = 1e-280  # Below this a p-value is about to underflow, and its logarithm comes from a series.
 CLOSE = 1e-5  # Below this, rounding shows in 1 − R². Merit is softened, so that ties stay ties.
-BATCH = 2048  # p-values that are worth a thread
+BATCH = 4096  # p-values that are worth a thread
 
 
 class Scores(NamedTuple):
@@ -85,8 +85,8 @@ def adjust(pvalues: Floats) -> Floats:
         >>> adjust(np.array([0.02, 0.9]))
         array([0.04, 0.9 ])
     """
-    n_tests = np.count_nonzero(~np.isnan(pvalues))
-    falling = np.argsort(pvalues)[:n_tests][::-1]
+    tested = np.flatnonzero(~np.isnan(pvalues))
+    falling, n_tests = tested[np.argsort(-pvalues[tested])], len(tested)
     adjusted = np.full(len(pvalues), np.nan)
     adjusted[falling] = np.minimum.accumulate(
         pvalues[falling] * n_tests / np.arange(n_tests, 0, -1)

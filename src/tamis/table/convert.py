@@ -11,7 +11,7 @@ from tamis.table.table import Table
 
 
 def as_table(data: Any) -> Table:
-    """Borrow an array, a sparse matrix, or a pandas, Polars, Arrow or Dask table of rows × columns."""
+    """Borrow an array, a sparse matrix, or a pandas, Polars, Arrow or Dask table."""
     if isinstance(data, Table):
         return data
     if is_lazy(data):
