@@ -61,10 +61,8 @@ def test_a_tree_matches_its_recursive_twin(rng, n_slots):
 
     def random_split(rows):
         column, first, second = next(unused)
-        line, first, second = (
-            lines[column * 3 >> 31],
-            *(d * len(rows) >> 31 for d in (first, second)),
-        )
+        line = lines[column * 3 >> 31]
+        first, second = (draw * len(rows) >> 31 for draw in (first, second))
         second = (second + (second == first)) % len(rows)
         threshold = (float(line[rows[first]]) + float(line[rows[second]])) / 2
         rows, middle = list(rows), 0
@@ -82,13 +80,10 @@ def test_a_tree_matches_its_recursive_twin(rng, n_slots):
             grow(low)
 
     grow(list(range(JUDGED)))
-    predictions, importances = np.zeros_like(outputs), np.zeros(3)
+    predictions = np.zeros_like(outputs)
     rows = np.arange(JUDGED, dtype=np.uint32)
-    grow_tree(lines, slots, amounts, weights, rows, lines, draws, 4, 30, predictions, importances)
+    grow_tree(lines, slots, amounts, weights, rows, lines, draws, 4, 30, predictions)
     assert predictions == pytest.approx(expected)
-    assert importances.sum() == pytest.approx(
-        error(rows) - weights @ ((outputs - expected) ** 2).sum(axis=1)
-    )
 
 
 def test_design_learns_nothing_from_the_rows_to_predict(rng):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.datasets import make_friedman1
 
 import tamis
 from tamis.methods.posing import pose
@@ -27,6 +28,10 @@ def test_a_line_a_curve_and_a_pair_together(rng, classes):
     fitted = tamis.Auto().fit(X, y > 0 if classes else y)
     assert sorted(fitted.selected_) == [1, 2, 3, 4]
     assert "a curve in 'x2'; an interaction in 'x3 × x4'" in fitted.notes_[0]
+
+
+def test_a_slight_curve_beside_strong_lines():
+    assert found(*make_friedman1(500, 200, noise=1, random_state=0)) == [0, 1, 2, 3, 4]
 
 
 def test_many_weak_effects_are_kept_though_none_is_significant(rng):

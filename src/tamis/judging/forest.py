@@ -1,4 +1,4 @@
-"""A small forest that predicts and tells which inputs it used."""
+"""A small forest."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from tamis.arrays import Floats
 from tamis.kernels.forest import grow_tree
 from tamis.table import Target
 
+N_TREES = 32
 ROWS_A_TREE = 4096
 
 
@@ -16,19 +17,8 @@ def balanced_weights(target: Target) -> Floats:
     return len(target.values) / np.count_nonzero(target.counts) / target.counts[target.codes]
 
 
-def forest(
-    train: Floats,
-    target: Target,
-    test: Floats,
-    n_trees: int = 32,
-    tries: int | None = None,
-    seed: int = 0,
-) -> tuple[Floats, Floats]:
-    """Grow extremely randomised trees on inputs × rows.
-
-    Returns:
-        The predicted `target.outputs` for the test rows, and each input's importance.
-    """
+def forest(train: Floats, target: Target, test: Floats) -> Floats:
+    """The test rows' `target.outputs`, from extremely randomised trees on inputs × rows."""
     n_inputs, n_rows = train.shape
     lines, new_lines = (np.ascontiguousarray(part, np.float32) for part in (train, test))
     weights = balanced_weights(target)
@@ -36,19 +26,17 @@ def forest(
     centre, scale = (0.0, 1.0) if many else (target.values.mean(), np.ptp(target.values) or 1.0)
     slots = (target.codes if many else np.zeros(n_rows)).astype(np.uint32)
     amounts = weights if many else weights * (target.values - centre) / scale
-    tries = tries or min(2 + n_inputs // 2, 8)
+    tries = min(2 + n_inputs // 2, 8)
     size = min(n_rows, ROWS_A_TREE)
     smallest = max(4, round(size**0.5 / (1.5 if len(target.classes) == 2 else 3)))
 
-    rng = np.random.default_rng(seed)
-    draws = rng.integers(2**31, size=4096 + 4 * tries * n_trees + size)
+    rng = np.random.default_rng(0)
+    draws = rng.integers(2**31, size=4096 + 4 * tries * N_TREES + size)
     shuffled = np.tile(rng.permutation(n_rows).astype(np.uint32), 2)
     predictions = np.zeros((test.shape[1], len(target.classes) if many else 1))
-    importances = np.zeros(n_inputs)
-    for tree, first in enumerate(rng.integers(n_rows, size=n_trees)):
+    for tree, first in enumerate(rng.integers(n_rows, size=N_TREES)):
         rows, own_draws = shuffled[first : first + size].copy(), draws[4 * tries * tree :]
         grow_tree(
-            lines, slots, amounts, weights, rows, new_lines, own_draws, tries, smallest,
-            predictions, importances,
-        )  # fmt: skip
-    return centre + scale * predictions / n_trees, importances / n_trees
+            lines, slots, amounts, weights, rows, new_lines, own_draws, tries, smallest, predictions
+        )
+    return centre + scale * predictions / N_TREES

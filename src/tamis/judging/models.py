@@ -68,8 +68,14 @@ def _linear(train: Floats, target: Target, test: Floats) -> Floats:
 
 
 def _trees(train: Floats, target: Target, test: Floats) -> Floats:
-    predictions, _ = forest(train, target, test)
-    return np.hstack([1 - predictions, predictions]) if len(target.classes) == 2 else predictions
+    """A forest. For numbers it corrects a ridge fit, since trees alone follow a slope poorly."""
+    if target.classes:
+        shares = forest(train, target, test)
+        return np.hstack([1 - shares, shares]) if len(target.classes) == 2 else shares
+    fitted, line = np.split(_ridge(train, target, np.hstack([train, test])), [train.shape[1]])
+    rest = Target(target.name, target.values - fitted[:, 0])
+    old, new = ((part.T - fitted.mean()) / np.ptp(target.values) for part in (fitted, line))
+    return line + forest(np.vstack([train, old]), rest, np.vstack([test, new]))
 
 
 def _users(estimator: Any, train: Floats, target: Target, test: Floats) -> Floats:

@@ -37,9 +37,8 @@ def grow_tree(
     tries: int,
     smallest: int,
     predictions: Floats,
-    importances: Floats,
 ) -> None:
-    """Add one tree's predictions for `new_lines`, and each column's fall in squared error.
+    """Add one tree's predictions for `new_lines`.
 
     Args:
         lines: Columns × training rows, without gaps.
@@ -102,7 +101,6 @@ def grow_tree(
                 best_gain, best_column, best_threshold = gain, column, threshold
 
         if best_column >= 0:
-            importances[best_column] += best_gain * (stop - start) / len(judged)
             middle = _partition(lines[best_column], best_threshold, rows, start, stop)
             split = _partition(
                 new_lines[best_column], best_threshold, new_rows, new_start, new_stop

@@ -76,8 +76,7 @@ class MethodOptions:
     """For mrmr, jmi, cmim and miqubo: the number of bins. By default it fits the rows."""
 
     solver: Any = None
-    """For miqubo: local (default), exact, annealing, tabu, kerberos or mock-qpu; in D-Wave's
-    cloud, qpu or hybrid."""
+    """For miqubo: local, exact, annealing, tabu, kerberos, mock-qpu; qpu, hybrid (cloud)."""
 
     shortlist: int | None = None
     """For miqubo: search only this many of the most promising columns."""

@@ -29,6 +29,10 @@ class Pooled:
     clusters: Ints
     _losses: dict[Metric, Floats] = field(default_factory=dict, init=False)
 
+    @cached_property
+    def n_distinct(self) -> int:
+        return len(np.unique(self.rows))
+
     def losses(self, metric: Metric) -> Floats:
         """Each row's loss."""
         if metric not in self._losses:
@@ -66,7 +70,7 @@ class Pooled:
             return 0.0
         r = min(products.sum() / np.linalg.norm(predicted) / np.linalg.norm(actual), 1 - 1e-12)
         # Clusters, and rows that several folds predict, hold less evidence than their number.
-        repeats = len(products) / len(np.unique(self.rows))
+        repeats = len(products) / self.n_distinct
         inflation = self.error(products) ** 2 * len(products) / (products.var() or 1)
         worth = len(products) / max(inflation, repeats) * max(len(actual) - 1, 1)
         return float(r * np.sqrt(max(worth - 2, 0) / (1 - r * r)))

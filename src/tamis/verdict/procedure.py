@@ -17,6 +17,7 @@ from tamis.verdict.pooled import Pooled
 from tamis.verdict.trials import Trials
 
 NOISE = 1.5  # standard errors of the difference between two scores on the same rows
+MODEL_NOISE = 0.5  # A simpler model is worth less than a shorter list.
 NEGLIGIBLE = 0.005  # share of the loss
 SLIGHT = 0.002  # of AUC or accuracy
 LUCK = 0.02  # the chance, for all columns together, that noise passes as a signal
@@ -73,7 +74,11 @@ class Procedure:
             return Decision((), NO_SKILL)
         model = self._simplest(outcomes)
         judge, peak = self.judges[model], peaks[model]
-        enough = (s for s in sizes if s < peak and self._near(at(s, judge), outcomes[model]))
+        enough = (
+            size
+            for size in sizes
+            if size < peak and self._near(at(size, judge), outcomes[model], NOISE, peak - size)
+        )
         return Decision(path.at(next(enough, peak)), judge)
 
     def prepare(self, folds: Sequence[Fold]) -> None:
@@ -113,18 +118,22 @@ class Procedure:
     def _simplest(self, outcomes: Sequence[Pooled]) -> int:
         """The place of the first outcome that is within noise of the best."""
         best = min(outcomes, key=self._loss)
-        return next(place for place, outcome in enumerate(outcomes) if self._near(outcome, best))
+        return [self._near(outcome, best, MODEL_NOISE) for outcome in outcomes].index(True)
 
-    def _near(self, outcome: Pooled, best: Pooled) -> bool:
-        """Whether an outcome falls short of the best by no more than noise."""
+    def _near(self, outcome: Pooled, best: Pooled, errors: float, saved: int = 0) -> bool:
+        """Whether an outcome falls short of the best by no more than so many standard errors.
+
+        Where that is more, each column that it has `saved` may cost one row's share of the loss.
+        """
         excess = np.nan_to_num(outcome.losses(self.metric) - best.losses(self.metric))
+        noise = max(errors * best.error(excess), saved * self._loss(best) / best.n_distinct)
         floor = NEGLIGIBLE * self._loss(best)
         if best.truth.classes:
             floor += SLIGHT
         else:  # An exact fit leaves a loss of rounding errors, whose differences mean nothing.
             guess = np.full_like(best.predictions, best.truth.values.mean())
             floor += 1e-9 * self.metric.losses(best.truth, guess).mean()
-        return bool(excess.mean() <= NOISE * best.error(excess) + floor)
+        return bool(excess.mean() <= noise + floor)
 
     def beats_chance(self, outcome: Pooled, folds: Sequence[Fold]) -> bool:
         """Whether these predictions are better than luck would give, among so many columns."""

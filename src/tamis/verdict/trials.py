@@ -72,10 +72,8 @@ class Trials:
             batch = new[start : start + width]
             lines = problem.record.gather([column for column, _ in batch]).T
             for (column, terms), line in zip(batch, lines, strict=True):
-                forms = (
-                    timeline.inputs(line, terms).T if timeline and terms != PLAIN else line[None]
-                )
-                self._lines[column, terms] = forms[:, problem.rows]
+                forms = timeline.inputs(line, terms).T if timeline and terms != PLAIN else line
+                self._lines[column, terms] = np.atleast_2d(forms)[:, problem.rows]
 
     def lines(self, pick: Pick) -> Floats:
         """Terms × the problem's rows."""

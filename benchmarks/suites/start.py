@@ -1,0 +1,43 @@
+"""Whole processes, from the shell prompt to the answer. A first run starts from an empty cache of
+compiled kernels; the other times are the best of up to five runs after it.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.timing import data_folder, goal, whole_process
+
+TITLE = "Starting up"
+
+
+def seconds(arguments, cache):
+    return whole_process(
+        Path(sys.executable).with_name("tamis"),
+        *arguments,
+        env=os.environ | {"NUMBA_CACHE_DIR": cache},
+        cwd=cache,
+        stderr=subprocess.DEVNULL,
+    )[0]
+
+
+def row(measure, time, limit):
+    return goal(measure, f"{time:.2f} s", f"{limit} s" if limit else "none", time < (limit or 1e9))
+
+
+def run():
+    tables = data_folder() / "tables"
+    jobs = {
+        "`tamis --help`": (["--help"], None, 0.3),
+        "diabetes.csv": (["select", tables / "diabetes.csv", "--target", "Outcome"], 15, 2),
+        "ames.csv": (["select", tables / "ames.csv", "--target", "price"], None, None),
+        "`tamis demo`": (["demo"], None, None),
+    }
+    for name, (arguments, first_limit, limit) in jobs.items():
+        with tempfile.TemporaryDirectory() as cache:
+            first = seconds(arguments, cache)
+            if arguments != ["--help"]:
+                yield row(f"{name}, first run", first, first_limit)
+            yield row(name, min(seconds(arguments, cache) for _ in range(5 if limit else 2)), limit)
