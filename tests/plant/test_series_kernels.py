@@ -7,6 +7,7 @@ from scipy.signal import detrend, freqz, lfilter
 
 from tamis.kernels import series
 from tamis.kernels.lags import best_lags, shifted_products
+from tamis.kernels.regression import squares_left
 from tamis.kernels.responses import first_order
 from tamis.methods.series.noise import Whitener, histories, solve
 from tamis.methods.series.signals import averaged
@@ -60,6 +61,19 @@ def test_solve_gives_least_squares_even_with_copies_and_zeros(rng):
     more = np.vstack([lines, np.zeros(40), 3 * lines[1]])
     weights = solve(more @ more.T, more @ targets[:, 0])
     np.testing.assert_allclose(weights @ more, expected[:, 0] @ lines, atol=1e-8)
+
+
+def test_squares_left(rng):
+    lines, target, chosen = rng.standard_normal((5, 30)), rng.standard_normal(30), [3, 1]
+    gram, out = lines @ lines.T, np.empty((3, 6))
+    squares_left(
+        gram[chosen], np.array(chosen), np.diag(gram).copy(), lines @ target, target @ target, out
+    )
+    for i, j in np.ndindex(3, 6):
+        kept = chosen[:i] + chosen[i + 1 :]
+        used = lines[kept + [j] * (j < 5)]
+        expected = np.inf if j in kept else np.linalg.lstsq(used.T, target)[1][0]
+        assert out[i, j] == pytest.approx(expected)
 
 
 def test_best_lags(rng):

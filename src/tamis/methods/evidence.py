@@ -24,7 +24,8 @@ from tamis.methods.series.screen import screen
 from tamis.methods.series.signals import Input, Signal
 from tamis.plant.terms import Term
 
-BATCH = 64  # signals
+BATCH, BATCH_CELLS = 32, 2**21  # signals that are examined at a time; fewer on a long record
+GLANCE = 2**19  # cells that are examined unless the examination is to be thorough
 
 
 @dataclass(frozen=True)
@@ -54,16 +55,21 @@ class Evidence:
 
 
 def evidence(
-    problem: Problem, picks: Sequence[Pick] = (), columns: Collection[int] = ()
+    problem: Problem,
+    picks: Sequence[Pick] = (),
+    columns: Collection[int] = (),
+    thorough: bool = True,
 ) -> Evidence:
     """What each column adds to the picks, or says alone if there are none.
 
     Tags are examined exactly from the top of the screen down, until none is significant, and so
-    are the `columns` asked for. The others keep the screen's estimate.
+    are the `columns` asked for. The others keep the screen's estimate. Unless `thorough`, that
+    goes for all but the first few dozen tags of a long record.
     """
     sample, n_columns = problem.shared(Sample), problem.record.n_columns
     owners, forms, lines = sample.overview
     z, terms = np.full(n_columns, np.nan), [Term()] * n_columns
+    size = int(np.clip(BATCH_CELLS // sample.record.n_rows, 4, BATCH))
     for target in sample.outputs:
         fit = Fit.of(sample, target, sample.inputs(picks))
         peaks = screen(sample, lines, fit)
@@ -71,17 +77,21 @@ def evidence(
         asked = np.isin(owners[order], list(columns))
         order = np.r_[order[asked], order[~asked]]
         batch: Floats = np.zeros(1)
-        done = 0
-        while done < len(order) and (done <= asked.sum() or batch.max() ** 2 >= sample.needed(0)):
-            signals = [Signal(int(owners[i]), int(forms[i])) for i in order[done : done + BATCH]]
+        done, most = 0, len(order) if thorough else max(GLANCE // len(sample), size)
+        while done < len(order) and (
+            done <= asked.sum() or (done + size <= most and batch.max() ** 2 >= sample.needed(0))
+        ):
+            signals = [Signal(int(owners[i]), int(forms[i])) for i in order[done : done + size]]
             inputs, batch = _examine(sample, fit, signals)
             for one, value in zip(inputs, batch, strict=True):
                 if not z[one.signal.column] >= value:
                     z[one.signal.column], terms[one.signal.column] = value, one.term
-            done += BATCH
+            done += size
         rest = order[done:]
-        np.fmax.at(z, owners[rest], np.minimum(peaks.z[rest].max(axis=1), np.median(batch)))
-    searched = np.array([sample.searched(c, term.window) for c, term in enumerate(terms)])
+        estimates = peaks.z[rest].max(axis=1)  # They keep their order, below those examined.
+        estimates *= min(np.median(batch) / estimates.max(initial=1e-300), 1)
+        np.fmax.at(z, owners[rest], estimates)
+    searched = sample.searched(np.arange(n_columns), np.array([term.window for term in terms]))
     p_alone = np.minimum(np.array([chance(value) for value in z.tolist()]) * searched, 1)
     return Evidence(z, p_alone, np.argsort(problem.record.ranking(z)) + 1, terms)
 

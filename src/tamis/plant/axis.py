@@ -107,10 +107,10 @@ def _direction(times: Floats, clock: bool) -> int:
         back = np.flatnonzero(steps < 0)
         if not len(back):
             return direction
-        rare = clock and (np.diff(ordered[back]) > 300 * DAY).all()
-        rare = rare and bool((np.abs(steps[back] + 0.75 * HOUR) <= HOUR / 4).all())
+        rare = (np.diff(ordered[back]) > 300 * DAY).all()
+        an_hour = ((steps[back] >= -HOUR) & (steps[back] <= -HOUR / 2)).all()  # less one step
         # After a change of clocks the same times come again, which a misplaced row's do not.
-        if rare and all(ordered[row + 1] in ordered[:row] for row in back):
+        if clock and rare and an_hour and all(ordered[row + 1] in ordered[:row] for row in back):
             return direction
     return 0
 

@@ -13,7 +13,8 @@ from tamis.methods.evidence import moves_with
 from tamis.methods.lines import linear
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
-from tamis.verdict.verdict import Verdict
+from tamis.verdict.correlations import Correlations, growing, in_one_pass
+from tamis.verdict.verdict import MOST_USUAL, Verdict, usual_ranking
 
 MOST_STAND_INS = 30
 
@@ -26,6 +27,17 @@ def overlaps(problem: Problem, picks: Sequence[Pick]) -> Floats:
     if not picks:
         return np.zeros((problem.record.n_columns, 0))
     return np.nan_to_num(np.abs(linear(problem).correlations([pick.column for pick in picks])))
+
+
+def correlate(verdict: Verdict, picks: Sequence[Pick] = ()) -> Correlations:
+    """What plain correlation says in each fold, and of these picks."""
+    trials, taught = verdict.trials, verdict.trials.taught
+    trainings = [fold.training for fold in verdict.folds]
+    if in_one_pass(taught):
+        return growing(taught, [len(t.rows) for t in trainings], [pick.column for pick in picks])
+    paths = [*(trials.path(usual_ranking, t) for t in trainings), usual_ranking(taught)]
+    orders = [np.array([pick.column for pick in path.at(MOST_USUAL)], int) for path in paths]
+    return Correlations(linear(taught).moments, orders, overlaps(taught, picks))
 
 
 def stand_ins(problem: Problem, picks: Sequence[Pick], overlap: Floats) -> dict[int, list[int]]:

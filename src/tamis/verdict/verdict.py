@@ -6,13 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from tamis.arrays import Ints
 from tamis.judging import NO_SKILL, Judge
 from tamis.methods.lines import linear
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.scan import parallel
-from tamis.scores.significance import f_test
+from tamis.verdict.correlations import Correlations, in_one_pass, usual_order
 from tamis.verdict.plan import Fold
 from tamis.verdict.pooled import Pooled
 from tamis.verdict.procedure import Decision, Procedure
@@ -42,7 +41,8 @@ class Verdict:
     def reach(cls, procedure: Procedure, path: SelectionPath) -> "Verdict":
         trials, whole = procedure.trials, procedure.trials.whole
         folds = whole.inner
-        trials.run([procedure.method, usual_ranking], [fold.training for fold in folds])
+        beside = [] if in_one_pass(trials.problem) else [usual_ranking]
+        trials.run([procedure.method, *beside], [fold.training for fold in folds])
         if procedure.k is None and path.size is None:
             procedure.prepare([*folds, *(inner for fold in folds for inner in fold.inner)])
         paths = {whole: path} | {fold: procedure.path(fold) for fold in folds}
@@ -87,11 +87,11 @@ class Verdict:
         """Held-out predictions from a list of columns, as they are."""
         return self._with(dict.fromkeys(self.folds, _plain(columns)))
 
-    def usual(self) -> tuple[Pooled, list[int]]:
+    def usual(self, correlations: Correlations) -> tuple[Pooled, list[int]]:
         """Held-out predictions from as many columns by correlation or F, and its own list."""
-        trials, size = self.trials, len(self.picks) or USUAL_K
-        sets = {fold: trials.path(usual_ranking, fold.training).at(size) for fold in self.folds}
-        return self._with(sets), usual_order(trials.taught)[:size].tolist()
+        *lists, own = (order[: len(self.picks) or USUAL_K] for order in correlations.orders)
+        sets = {fold: _plain(some.tolist()) for fold, some in zip(self.folds, lists, strict=True)}
+        return self._with(sets), own.tolist()
 
     def random(self) -> list[Pooled]:
         """Held-out predictions from random sets of the same size."""
@@ -120,16 +120,11 @@ class Verdict:
         return self.trials.pooled({fold: (picks, self.judge(fold)) for fold, picks in sets.items()})
 
 
-def usual_order(problem: Problem) -> Ints:
-    """The columns that vary, by correlation or by F for classes."""
-    fit = linear(problem)
-    merit = f_test(fit.moments, fit.freedom).merit
-    return problem.table.ranking(merit)[: np.count_nonzero(~np.isnan(merit))]
-
-
 def usual_ranking(problem: Problem) -> SelectionPath:
-    """That order as a method, which pays no heed to near-copies or kept columns."""
-    return SelectionPath.nested(_plain(usual_order(problem)[:MOST_USUAL].tolist()))
+    """The usual order as a method, which pays no heed to near-copies or kept columns."""
+    fit = linear(problem)
+    order = usual_order(problem, fit.moments, fit.freedom)
+    return SelectionPath.nested(_plain(order[:MOST_USUAL].tolist()))
 
 
 def _plain(columns: Sequence[int]) -> list[Pick]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tamis.errors import counted, listing
 from tamis.results.record import SCHEMA, Record, plain_data
-from tamis.verdict.certainty import giveaways, overlaps, stand_ins
+from tamis.verdict.certainty import correlate, giveaways, stand_ins
 from tamis.verdict.verdict import Verdict
 from tamis.workflow.choosing import try_case
 from tamis.workflow.exhibits import exhibits
@@ -27,7 +27,8 @@ def answer(study: Study, given: Any) -> Record:
     case = study.case(given)
     verdict = try_case(study, case)
     taught, picks = verdict.trials.taught, verdict.picks
-    overlap = overlaps(taught, picks[:MOST_DETAILED])
+    correlations = correlate(verdict, picks[:MOST_DETAILED])
+    overlap = correlations.overlap
     twins = stand_ins(taught, picks, overlap)
     loop = set(study.tags.loop_of(taught.target.name))
     leaks, honest = _without_giveaways(study, case, verdict, twins)
@@ -35,11 +36,12 @@ def answer(study: Study, given: Any) -> Record:
     marks = dict.fromkeys(loop, "same loop") | dict.fromkeys(leaks, "nearly gives the target away")
     variants = [] if honest is None else [_variant(leaks, "nearly give the target away", honest)]
     if loop.intersection(names_of(taught, picks)) and _any_left(case, loop):
-        others = try_case(study, _lacking(case, loop), final=False)
+        same = set(case.columns(leaks)) == set(case.columns(loop))
+        others = honest if honest and same else try_case(study, _lacking(case, loop), final=False)
         variants.append(_variant(sorted(loop), "are in the target's own loop", others))
 
-    card = scorecard(verdict, twins, case.columns(study.reference))
-    columns = standings(case, verdict, overlap, twins)
+    card = scorecard(verdict, correlations, twins, case.columns(study.reference))
+    columns = standings(case, verdict, correlations, twins, case.columns(study.reference))
     features = describe_picks(study, verdict, twins, marks)
     cautions = _cautions(study, case, verdict, features, leaks)
     ties = _ties(verdict, overlap)

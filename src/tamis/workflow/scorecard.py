@@ -6,7 +6,8 @@ from tamis.judging.metrics import predicted_classes
 from tamis.results.record import Record
 from tamis.scan import parallel
 from tamis.table import Target
-from tamis.verdict.certainty import recurrence
+from tamis.verdict.certainty import correlate, recurrence
+from tamis.verdict.correlations import Correlations
 from tamis.verdict.pooled import Pooled
 from tamis.verdict.procedure import ladder
 from tamis.verdict.verdict import Verdict
@@ -16,7 +17,9 @@ from tamis.workflow.features import shown_metric
 _NO_AND_YES = [("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("n", "y")]
 
 
-def scorecard(verdict: Verdict, twins: dict[int, list[int]], reference: list[int]) -> Record:
+def scorecard(
+    verdict: Verdict, correlations: Correlations, twins: dict[int, list[int]], reference: list[int]
+) -> Record:
     """Scores in sample and held out, beside the baselines on the very same rows."""
     trials, shown = verdict.trials, shown_metric(verdict)
     sizes = ladder(1, len(verdict.path.sets))
@@ -30,20 +33,23 @@ def scorecard(verdict: Verdict, twins: dict[int, list[int]], reference: list[int
         "held_out": verdict.held_out.scores,
         "spread": verdict.held_out.spread,
         "positive": _positive(trials.problem.target, verdict.held_out),
-        "baselines": baselines(verdict, reference),
+        "baselines": baselines(verdict, reference, correlations),
         "stability": recurrence(verdict, twins)[1],
         "curve": [{"k": size, "score": score} for size, score in zip(sizes, curve, strict=True)],
     }
 
 
-def baselines(verdict: Verdict, reference: list[int]) -> Record:
+def baselines(
+    verdict: Verdict, reference: list[int], correlations: Correlations | None = None
+) -> Record:
     problem, chosen = verdict.trials.problem, {pick.column for pick in verdict.picks}
 
     def listed(outcome: Pooled, columns: list[int]) -> Record:
         overlap = len(chosen.intersection(columns))
         return outcome.scores | {"features": problem.record.names[columns], "overlap": overlap}
 
-    scored = {"no_skill": verdict.first(0).scores, "correlation": listed(*verdict.usual())}
+    usual = verdict.usual(correlations or correlate(verdict))
+    scored = {"no_skill": verdict.first(0).scores, "correlation": listed(*usual)}
     if 0 < len(chosen) < problem.record.n_columns:
         scores = [outcome.scores for outcome in verdict.random()]
         scored["random"] = {name: np.mean([s[name] for s in scores]) for name in scores[0]}

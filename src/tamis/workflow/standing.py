@@ -8,6 +8,7 @@ from tamis.methods.evidence import evidence
 from tamis.methods.lines import linear
 from tamis.results.record import Record
 from tamis.scores.significance import adjust, f_test
+from tamis.verdict.correlations import Correlations
 from tamis.verdict.verdict import Verdict
 from tamis.workflow.features import names_of
 from tamis.workflow.study import Case, Study
@@ -16,29 +17,35 @@ COVERED = 0.7  # correlation with a pick
 SIGNIFICANT = 0.05  # adjusted p-value
 
 
-def standings(case: Case, verdict: Verdict, overlap: Floats, twins: dict[int, list[int]]) -> Record:
+def standings(
+    case: Case,
+    verdict: Verdict,
+    correlations: Correlations,
+    twins: dict[int, list[int]],
+    reference: list[int],
+) -> Record:
     """All columns, as a list for each field: the picks, the rest by rank, then the excluded."""
     problem, chosen = verdict.trials.taught, [pick.column for pick in verdict.picks]
-    names, fit = problem.record.names, linear(problem)
-    merit, adjusted = _alone(verdict)
+    names, (moments, _, overlap) = problem.record.names, correlations
+    merit, adjusted = _alone(verdict, [*chosen, *reference])
     order = problem.table.ranking(merit)
 
     why = np.where(adjusted <= SIGNIFICANT, "adds too little to the picks", "no signal")
     why = why.astype(object)
-    why[fit.count < len(problem.rows) / 2] = "bad data: mostly gaps"
+    why[moments.count < len(problem.rows) / 2] = "bad data: mostly gaps"
     if overlap.size:
         covers = np.array([f"covered by {name}" for name in names[chosen]], object)
         covered = (overlap.max(axis=1) >= COVERED) & (adjusted <= SIGNIFICANT)
         why[covered] = covers[overlap.argmax(axis=1)[covered]]
     for column, others in twins.items():
         why[others] = f"covered by {names[column]}, a near-copy"
-    why[~fit.usable] = "bad data: constant or empty where the target is known"
+    why[~moments.varies] = "bad data: constant or empty where the target is known"
     why[chosen] = "picked"
 
     rows = np.r_[chosen, order[~np.isin(order, chosen)]].astype(np.int64)
     aside = case.excluded | case.unasked
     blanks = np.full(len(aside), np.nan)
-    correlation = fit.moments.correlation
+    correlation = moments.correlation
     strength = correlation[:, 0] if correlation.shape[1] == 1 else np.abs(correlation).max(axis=1)
     return {
         "name": [*names[rows], *aside],
@@ -49,11 +56,11 @@ def standings(case: Case, verdict: Verdict, overlap: Floats, twins: dict[int, li
     }
 
 
-def _alone(verdict: Verdict) -> tuple[Floats, Floats]:
+def _alone(verdict: Verdict, named: list[int]) -> tuple[Floats, Floats]:
     """Each column's merit by itself, and its p-value adjusted for the whole search."""
     problem = verdict.trials.taught
     if problem.timeline is not None:
-        found = evidence(problem)
+        found = evidence(problem, columns=named, thorough=False)
         return found.z, found.p_values
     scores = f_test(linear(problem).moments, linear(problem).freedom)
     return scores.merit, adjust(scores.pvalues)

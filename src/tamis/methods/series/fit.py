@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -20,6 +19,8 @@ class Fit:
         levels: The inputs and, last, the target, at each reading.
         whites: The same lines, whitened.
         slopes: The weight of each input.
+        unexplained: What is left of the target.
+        residual: What is left of the whitened target.
     """
 
     inputs: Sequence[Input]
@@ -28,6 +29,8 @@ class Fit:
     whites: Floats
     gram: Floats
     slopes: Floats
+    unexplained: Floats
+    residual: Floats
 
     @classmethod
     def of(
@@ -51,26 +54,16 @@ class Fit:
     def _under(cls, inputs: Sequence[Input], levels: Floats, whitener: Whitener) -> "Fit":
         whites = whitener(levels.copy())
         gram = whites @ whites.T
-        return cls(inputs, whitener, levels, whites, gram, solve(gram[:-1, :-1], gram[:-1, -1]))
+        slopes = solve(gram[:-1, :-1], gram[:-1, -1])
+        weights = np.append(-slopes, 1)
+        return cls(
+            inputs, whitener, levels, whites, gram, slopes, weights @ levels, weights @ whites
+        )
 
-    @cached_property
-    def _weights(self) -> Floats:
-        return np.append(-self.slopes, 1)
-
-    @cached_property
-    def unexplained(self) -> Floats:
-        """What is left of the target."""
-        return self._weights @ self.levels
-
-    @cached_property
-    def residual(self) -> Floats:
-        """What is left of the whitened target."""
-        return self._weights @ self.whites
-
-    @cached_property
+    @property
     def left(self) -> float:
         """The sum of squares of the residual."""
-        return max(self._weights @ self.gram @ self._weights, EXACT * self.gram[-1, -1], 1e-300)
+        return max(float(self.residual @ self.residual), EXACT * self.gram[-1, -1], 1e-300)
 
     @property
     def columns(self) -> set[int]:
@@ -83,11 +76,11 @@ class Fit:
         """Weights on the lines that give the part of a column's effect which no other has."""
         own = np.array([one.signal.column == column for one in self.inputs] + [False])
         rest = np.append(~own[:-1], False)
-        weights = -self._weights * own
+        weights = np.append(self.slopes, 0) * own
         weights[rest] = -solve(self.gram[np.ix_(rest, rest)], self.gram[rest] @ weights)
         return weights
 
-    @cached_property
+    @property
     def exact(self) -> bool:
         """Whether nothing is left to explain."""
         left = min(self.unexplained.var(), 1e3 * self.residual.var())

@@ -111,9 +111,11 @@ def joint_fit(
     without = taps @ rr @ taps
     fixed = 1 - (taps @ rx @ taps) ** 2 / max(without * (taps @ xx @ taps), 1e-300)
     for _ in range(6):
-        taps = _taps(rr - slope * (rx + xr) + slope**2 * xx)
+        taps, before = _taps(rr - slope * (rx + xr) + slope**2 * xx), slope
         slope = (taps @ rx @ taps) / max(taps @ xx @ taps, 1e-300)
-    white, target = taps @ history[size:], taps @ history[:size]
+        if abs(slope - before) <= 0.01 * abs(slope):
+            break
+    target, white = taps @ history.reshape(2, size, -1)
     left = target - slope * white
     free = left @ left / max(without, 1e-300)
     return np.sqrt(max(fixed, EXACT) * max(free, EXACT)), white, target

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from copy import copy
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,15 +90,15 @@ class Sample:
         slow._pool(factor)
         return slow
 
-    def searched(self, column: int, window: int) -> float:
+    def searched(self, column: int | Ints, window: int | Ints) -> Any:
         """How many tests the search of one column is worth, if this window comes out best.
 
         Half of the chance of a false alarm goes to single steps at full pace, the rest is shared.
         """
         n_lags = self.max_lag + 1
-        tests = 2 * n_lags * len(self.outputs) * max(self.levels[column], 1)
+        tests = 2 * n_lags * len(self.outputs) * np.maximum(self.levels[column], 1)
         slowness = 4 if self.pace > self._full_pace else 1
-        return tests * (n_lags.bit_length() if window > 1 else 1) * slowness
+        return tests * n_lags.bit_length() ** (window > 1) * slowness
 
     def needed(self, column: int, window: int = 1) -> float:
         """The z² that an input must reach, allowing for the search over tags too."""

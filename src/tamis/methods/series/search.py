@@ -119,7 +119,7 @@ class Search:
         # Slow drivers mask each other. One that explains much comes in on trial.
         if others and (residual - slope * line).var() < 0.9 * residual.var():
             needed *= TRIAL if len(sample) >= FEWEST_FOR_TRIAL else 1
-        if support(residual, line, slope, len(others), sample.blanks) < needed:
+        if support(residual, line, slope, len(others), sample.blanks, needed) < needed:
             self._refusals += 1
             return False
         return not (

@@ -7,6 +7,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from tamis.arrays import Floats
+from tamis.kernels.regression import squares_left
 from tamis.methods.series.checks import freedom
 from tamis.methods.series.fit import Fit
 from tamis.methods.series.noise import EXACT, solve
@@ -14,7 +15,6 @@ from tamis.methods.series.sample import Sample
 from tamis.methods.series.signals import Input, Signal
 
 MOST_TERMS = 6  # for one tag
-DEPENDENT = 1e-8  # An input with less than this share of its own is a sum of the chosen ones.
 TIE = 1e-4  # in z²
 
 
@@ -56,6 +56,10 @@ class Stepwise:
         self._sample, self._prices = sample, prices
         self._place = {one: place for place, one in enumerate(self.inputs)}
         self._chosen = [self._place[one] for one in fit.inputs]
+        self._first = prices.first[self._columns]
+        self._room = np.maximum(sample.levels[self._columns], MOST_TERMS)
+        self._fixed = np.zeros(len(self.inputs), bool)
+        self._fixed[[self._place[one] for one in prices.fixed]] = True
         self._open = np.ones(len(self.inputs), bool)
 
     def run(self, admit: Callable[[Input, Sequence[Input], Floats, Floats], bool]) -> list[Input]:
@@ -84,32 +88,21 @@ class Stepwise:
 
     def _best_move(self) -> tuple[int | None, int | None] | None:
         """The input to drop and the one to add. Either may be None."""
-        chosen, columns = self._chosen, self._columns
-        cross = self._half[chosen] @ self._sums.T
-        inverse = solve(cross[:, chosen], np.eye(len(chosen)))
-        weights, slopes = inverse @ cross, inverse @ self._products[chosen]
-        squares = self._squares - np.einsum("ij,ij->j", weights, cross)
-        products = self._products - slopes @ cross
-        left = self._total - slopes @ self._products[chosen]
-
+        chosen, columns = np.array(self._chosen, np.int64), self._columns
         # Row i drops the i-th chosen input, and the last row none. So do the columns for adding.
-        own = 1 / inverse.diagonal()[:, None]
-        squares = np.vstack([squares + weights**2 * own, squares])
-        products = np.vstack([products + weights * slopes[:, None] * own, products])
-        lefts = np.r_[left + slopes**2 * own[:, 0], left][:, None]
-        counts = np.bincount(columns[chosen], minlength=len(self._prices.first))
-        staying = counts[columns] - (np.r_[columns[chosen], -1][:, None] == columns)
-        room = np.maximum(self._sample.levels[columns], MOST_TERMS)
-        usable = self._open & (squares > DEPENDENT * self._squares) & (staying < room)
-        gains = np.where(usable, products**2 / np.where(usable, squares, 1), 0)
-        after = np.maximum(np.c_[lefts - gains, lefts], EXACT * self._total)
-        first, further = self._prices.first, self._prices.further
-        paid = np.where(usable, np.where(staying > 0, further, first[columns]), np.inf)
-        saved = np.where(counts[columns[chosen]] > 1, further, first[columns[chosen]])
-        worth = freedom(len(self._sample), len(chosen)) * np.log(after[-1, -1] / after)
-        worth += np.r_[saved, 0][:, None] - np.c_[paid, np.zeros(len(paid))]
-        worth[:-1][[self.inputs[place] in self._prices.fixed for place in chosen]] = -np.inf
+        after = np.empty((len(chosen) + 1, len(columns) + 1))
+        cross = self._half[chosen] @ self._sums.T
+        squares_left(cross, chosen, self._squares, self._products, self._total, after)
+        logs = np.log(np.maximum(after, EXACT * self._total + 1e-300))
+        worth = max(freedom(len(self._sample), len(chosen)), TIE) * (logs[-1, -1] - logs)
+        siblings = np.append(columns[chosen], -1)[:, None] == columns
+        counts = siblings.sum(axis=0)
+        staying = counts - siblings
+        paid = np.where(staying > 0, self._prices.further, self._first)
+        worth[:, :-1] -= np.where(self._open & (staying < self._room), paid, np.inf)
+        saved = np.where(counts[chosen] > 1, self._prices.further, self._first[chosen])
+        worth[:-1] += np.where(self._fixed[chosen], -np.inf, saved)[:, None]
         if not (best := worth.max()) > 0.5:
             return None
         row, column = np.unravel_index(np.argmax(worth >= best - TIE), worth.shape)
-        return [*chosen, None][row], int(column) if column < len(columns) else None
+        return [*self._chosen, None][row], int(column) if column < len(columns) else None
