@@ -150,6 +150,8 @@ def test_every_container_gives_the_same_picks(selector, rng):
         scipy.sparse.csr_array(X),
         frame,
         pl.from_pandas(frame),
+        pl.from_pandas(frame).lazy(),
         pa.Table.from_pandas(frame),
+        X.astype(object),
     ]
-    assert [picks(selector, form, y, 3) for form in forms] == [picks(selector, X, y, 3)] * 7
+    assert [picks(selector, form, y, 3) for form in forms] == [picks(selector, X, y, 3)] * 9

@@ -33,6 +33,17 @@ def test_every_frame_gives_the_same_table(make, small, monkeypatch):
     np.testing.assert_array_equal(table.gather(range(5)), expected)
 
 
+@pytest.mark.parametrize("small", [0, frames.SMALL])
+@pytest.mark.parametrize("make", [pd.DataFrame, pl.DataFrame, pa.table])
+@pytest.mark.parametrize("names", ["ac", "abcd"])
+def test_flags_stay_flags_beside_other_columns(make, names, small, monkeypatch):
+    monkeypatch.setattr(frames, "SMALL", small)
+    columns = {"a": [True, False], "b": [2, 3], "c": [False, False], "d": [0.5, 1.5]}
+    table = as_table(make({name: columns[name] for name in names}))
+    assert (table.kinds == Kind.BOOLEAN).tolist() == [name in "ac" for name in names]
+    assert table.gather(range(len(names))).T.tolist() == [columns[name] for name in names]
+
+
 @pytest.mark.parametrize("order", "CF")
 @pytest.mark.parametrize("dtype", [np.float32, np.int64])
 def test_blocks_equal_plain_indexing(rng, order, dtype):

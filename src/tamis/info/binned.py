@@ -70,6 +70,7 @@ class Binned:
     measure: Measure
     class_rows: Ints
     correction: bool
+    _singles: tuple[Floats, Ints, Ints]
 
     @classmethod
     def fit(
@@ -91,7 +92,9 @@ class Binned:
         classes = Classes(sizes[sizes > 0])
         work = partial(_bin_block, choose(table.n_rows, len(classes.sizes)), classes)
         prepared = prepare(table.take(stable_order(labels)), work, _part_width(table))
-        return cls(prepared, Measure.of(classes.sizes, correction), classes.sizes, correction)
+        measure = Measure.of(classes.sizes, correction)
+        singles = prepared.scan(partial(_on_counts, measure.single))
+        return cls(prepared, measure, classes.sizes, correction, singles)
 
     @cached_property
     def relevance(self) -> Floats:
@@ -155,11 +158,9 @@ class Binned:
             singles = self.prepared.pick(chosen[start : start + width].tolist(), Part.column)
             return Part.of(start, np.vstack([one.codes() for one in singles]), singles[0].classes)
 
-        return replace(self, prepared=Prepared(parallel(part, range(0, len(chosen), width)), width))
-
-    @cached_property
-    def _singles(self) -> tuple[Floats, Ints, Ints]:
-        return self.scan_counts(self.measure.single)
+        prepared = Prepared(parallel(part, range(0, len(chosen), width)), width)
+        bits, entropy, n_levels = (field[chosen] for field in self._singles)
+        return replace(self, prepared=prepared, _singles=(bits, entropy, n_levels))
 
     def _column(self, column: int) -> Part:
         return self.prepared.pick([column], Part.column)[0]

@@ -51,13 +51,9 @@ def screen(problem: Problem, rng: np.random.Generator) -> Ints:
 
 def distinct_columns(problem: Problem, ranking: Ints, count: int) -> Ints:
     """The kept columns, then the best that repeat no better one. Copies would share a scale."""
-    copies, chosen = NearCopies(problem), []
-    candidates = merged(problem.keep, ranking).tolist()
-    for place, column in enumerate(candidates):
-        if place % count == 0 and problem.distinct:
-            copies.load(candidates[place : place + count])
-        if column in problem.keep or copies.original(column) is None:
-            copies.add(column)
+    chosen, candidates = [], merged(problem.keep, ranking).tolist()
+    for place, (column, original) in enumerate(NearCopies(problem).sift(candidates)):
+        if original is None:
             chosen.append(column)
         if len(chosen) == count or (place > PATIENCE * count and len(chosen) >= 2 * problem.k):
             break

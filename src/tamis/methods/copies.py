@@ -1,16 +1,18 @@
 """Near-copies: columns that say the same thing, of which a short list needs only one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from tamis.arrays import Floats
+from tamis.arrays import Bools, Floats, Ints
 from tamis.methods.problem import Problem
-from tamis.table.encoding import encode_categories, mid_ranks, unit_line
+from tamis.scores.ranks import column_ranks
+from tamis.table.encoding import encode_categories, unit_line
 
 SIMILAR = 0.9  # rank correlation
 CONTRAST = 4.0  # t value
 SAMPLE = 1024  # rows: enough to know a correlation near 0.9 within 0.01
+BATCH = 32  # columns that are read at once
 
 
 class NearCopies:
@@ -25,18 +27,18 @@ class NearCopies:
         rows = np.linspace(0, n_rows - 1, min(n_rows, SAMPLE)).astype(np.int64)
         self._table = problem.table.take(rows)
         self._outputs = problem.target.take(rows).outputs
-        self._enabled = problem.distinct
-        self._profiles: dict[int, tuple[Floats, Floats]] = {}
+        self._enabled, self._keep = problem.distinct, problem.keep
+        self._profiles: dict[int, Floats] = {}
         self._chosen: list[int] = []
-        self._chosen_ranks = np.empty((16, len(rows)))
+        self._chosen_profiles = np.empty((2, 16, len(rows)))
 
     def add(self, column: int) -> None:
         """Count this column as chosen."""
         if self._enabled:
             self.load([column])
-            if len(self._chosen) == len(self._chosen_ranks):
-                self._chosen_ranks = np.vstack([self._chosen_ranks] * 2)
-            self._chosen_ranks[len(self._chosen)] = self._profiles[column][0]
+            if len(self._chosen) == self._chosen_profiles.shape[1]:
+                self._chosen_profiles = np.hstack([self._chosen_profiles] * 2)
+            self._chosen_profiles[:, len(self._chosen)] = self._profiles[column]
             self._chosen.append(column)
 
     def original(self, column: int) -> int | None:
@@ -44,34 +46,57 @@ class NearCopies:
         if not self._chosen:
             return None
         self.load([column])
-        ranks, line = self._profiles[column]
-        likeness = np.abs(self._chosen_ranks[: len(self._chosen)] @ ranks)
-        for place in sorted(np.flatnonzero(likeness >= SIMILAR), key=lambda i: -likeness[i]):
-            if not self._contrast(line, self._profiles[self._chosen[place]][1]):
-                return self._chosen[place]
-        return None
+        likeness = self._likeness(self._profiles[column][:, None])[0]
+        return self._chosen[likeness.argmax()] if likeness.any() else None
+
+    def repeating(self, columns: Ints) -> Bools:
+        """Which of many columns repeat a chosen one. Nothing of them is held afterwards."""
+        return self._likeness(self._read(columns.tolist())).any(axis=1)
+
+    def sift(self, columns: Sequence[int]) -> Iterator[tuple[int, int | None]]:
+        """Each column with its `original`. One that has none, or is to be kept, is added."""
+        for place, column in enumerate(columns):
+            if place % BATCH == 0:
+                self.load(columns[place : place + BATCH])
+            original = None if column in self._keep else self.original(column)
+            if original is None:
+                self.add(column)
+            yield column, original
 
     def load(self, columns: Iterable[int]) -> None:
         """Read these columns now. One read of many is cheaper than many reads of one."""
         new = [column for column in columns if column not in self._profiles]
-        if new:
-            lines, categorical = self._table.gather(new).T, self._table.categorical[new]
-            lines, _ = encode_categories(lines, categorical, self._outputs)
-            for column, line in zip(new, lines, strict=True):
-                self._profiles[column] = unit_line(mid_ranks(line)), unit_line(line)
+        if new and self._enabled:
+            self._profiles.update(zip(new, self._read(new).swapaxes(0, 1), strict=True))
 
-    def _contrast(self, first: Floats, second: Floats) -> bool:
-        """Whether a regression on both unit lines gives them clearly opposite weights."""
-        r = first @ second
-        if 1 - r * r < 1e-10:
-            return False
+    def _read(self, columns: list[int]) -> Floats:
+        """Profiles, as 2 × columns × rows: the unit lines of the ranks, and of the values."""
+        lines, categorical = self._table.gather(columns).T, self._table.categorical[columns]
+        lines, _ = encode_categories(lines, categorical, self._outputs)
+        return unit_line(np.array([column_ranks(lines), lines]))
+
+    def _likeness(self, profiles: Floats) -> Floats:
+        """Columns × chosen ones: the rank correlation of near-copies, and 0 for other pairs."""
+        ranks, lines = profiles
+        chosen_ranks, chosen_lines = self._chosen_profiles[:, : len(self._chosen)]
+        likeness = np.abs(ranks @ chosen_ranks.T)
+        likeness[likeness < SIMILAR] = 0
+        if likeness.any():
+            new, old = np.nonzero(likeness)
+            likeness[new, old] *= ~self._contrast(lines[new], chosen_lines[old])
+        return likeness
+
+    def _contrast(self, first: Floats, second: Floats) -> Bools:
+        """For pairs of unit lines, whether a regression gives them clearly opposite weights."""
+        r = np.einsum("ij,ij->i", first, second)[:, None]
+        apart = np.maximum(1 - r * r, 1e-10)
         centred = self._outputs - self._outputs.mean(axis=0)
-        a, b = first @ centred, second @ centred
-        weight_a, weight_b = (a - r * b) / (1 - r * r), (b - r * a) / (1 - r * r)
-        residual = (centred**2).sum(axis=0) - weight_a * a - weight_b * b
-        variance = np.maximum(residual, 1e-12 * (centred**2).sum(axis=0)) / max(len(first) - 3, 1)
-        clear = np.minimum(weight_a**2, weight_b**2) * (1 - r * r) > CONTRAST**2 * variance
-        return bool((clear & (weight_a * weight_b * r < 0)).any())
+        a, b, squares = first @ centred, second @ centred, (centred**2).sum(axis=0)
+        weight_a, weight_b = (a - r * b) / apart, (b - r * a) / apart
+        residual = np.maximum(squares - weight_a * a - weight_b * b, 1e-12 * squares)
+        variance = residual / max(len(centred) - 3, 1)
+        clear = np.minimum(weight_a**2, weight_b**2) * apart > CONTRAST**2 * variance
+        return (clear & (weight_a * weight_b * r < 0) & (apart > 1e-10)).any(axis=1)
 
 
 def without_copies(problem: Problem, ranking: Iterable[int], count: int) -> list[int]:
@@ -79,21 +104,10 @@ def without_copies(problem: Problem, ranking: Iterable[int], count: int) -> list
 
     If too few are distinct, the best of the near-copies make up the number.
     """
-    chosen = list(problem.keep)
-    waiting = [int(column) for column in ranking if column not in problem.keep]
-    if not problem.distinct:
-        return [*chosen, *waiting][:count]
-    copies, passed = NearCopies(problem), []
-    for column in chosen:
-        copies.add(column)
-    for place, column in enumerate(waiting):
+    chosen, passed = list[int](), list[int]()
+    waiting = list(dict.fromkeys([*problem.keep, *map(int, ranking)]))
+    for column, original in NearCopies(problem).sift(waiting):
+        (chosen if original is None else passed).append(column)
         if len(chosen) >= count:
             break
-        if place % 32 == 0:
-            copies.load(waiting[place : place + 32])
-        if copies.original(column) is None:
-            copies.add(column)
-            chosen.append(column)
-        else:
-            passed.append(column)
     return [*chosen, *passed][:count]

@@ -9,6 +9,8 @@ from tamis.methods.copies import NearCopies
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
 
+LARGEST_BATCH = 64
+
 
 class Criterion(Protocol):
     """What makes one greedy method differ from another."""
@@ -31,12 +33,17 @@ def greedy(problem: Problem, criterion: Criterion) -> SelectionPath:
     picks: list[Pick] = []
 
     def best(gains: Floats) -> int | None:
-        usable = free & ~np.isnan(gains)
-        while (usable & fresh).any():
-            column = table.best(np.where(usable & fresh, gains, np.nan))
+        usable, count = free & ~np.isnan(gains), 1
+        while (waiting := usable & fresh).any():
+            column = table.best(np.where(waiting, gains, np.nan))
             if copies.original(column) is None:
                 return column
             fresh[column] = False
+            # Copies come in crowds, so the next best are put to the test in growing batches.
+            rest, count = np.flatnonzero(usable & fresh), min(2 * count, LARGEST_BATCH)
+            if len(rest) > count:
+                batch = rest[np.argpartition(-gains[rest], count)[:count]]
+                fresh[batch[copies.repeating(batch)]] = False
         return table.best(np.where(usable, gains, np.nan)) if usable.any() else None
 
     while len(picks) < problem.k:

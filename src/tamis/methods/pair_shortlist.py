@@ -7,11 +7,9 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints
 from tamis.methods.bins import binned
-from tamis.methods.copies import NearCopies
+from tamis.methods.copies import BATCH, NearCopies
 from tamis.methods.problem import Problem
 from tamis.table.table import TIE
-
-BATCH = 32  # the fewest columns that are read at once to look for near-copies
 
 
 class Shortlist:
@@ -67,16 +65,12 @@ class Shortlist:
     def admit(self, waiting: Ints, size: int) -> None:
         """Take in these outsiders in turn, until there are `size` distinct columns."""
         while len(waiting) and (room := size - len(self)) > 0:
-            if self._problem.distinct:
-                self._near.load(waiting[: max(room, BATCH)].tolist())
+            self._near.load(waiting[: max(room, BATCH)].tolist())
             batch, waiting = waiting[:room], waiting[room:]
             self.outside[batch] = False
-            for column in self._by_relevance(batch):  # so that the best of near-copies stays
-                if self._near.original(column) is None:
-                    self._near.add(column)
-                    self._admitted.append(column)
-                else:
-                    self.copies.append(column)
+            # By relevance, so that the best of some near-copies stays.
+            for column, original in self._near.sift(self._by_relevance(batch)):
+                (self._admitted if original is None else self.copies).append(column)
 
     def challengers(self, chosen: Ints, depth: int = 0) -> Ints:
         """The outsiders that would improve a set by replacing a member, best first.

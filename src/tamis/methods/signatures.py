@@ -90,17 +90,11 @@ class Growth:
 
 def _originals(problem: Problem, queue: list[int], size: int) -> dict[int, int]:
     """The column that each one repeats, or itself, until `size` of them are distinct."""
-    copies, original, n_distinct = NearCopies(problem), {}, 0
-    for place, column in enumerate(queue):
-        if n_distinct == size:
-            break
-        if problem.distinct and place % 32 == 0:
-            copies.load(queue[place : place + 32])
-        repeated = None if column in problem.keep else copies.original(column)
+    original, n_distinct = {}, 0
+    for column, repeated in NearCopies(problem).sift(queue):
         original[column] = column if repeated is None else repeated
-        if repeated is None:
-            copies.add(column)
-            n_distinct += 1
+        if (n_distinct := n_distinct + (repeated is None)) == size:
+            break
     return original
 
 

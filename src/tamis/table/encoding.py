@@ -84,10 +84,15 @@ def mid_ranks(line: Floats) -> Floats:
 
 
 def unit_line(line: Floats) -> Floats:
-    """Centred and of length 1, with gaps at 0."""
+    """Centred and of length 1 along the last axis, with gaps at 0."""
     known = ~np.isnan(line)
-    centred = np.where(known, line - (line[known].mean() if known.any() else 0), 0)
-    return centred / (np.linalg.norm(centred) or 1)
+    centred = np.where(known, line, 0.0)
+    centred -= centred.sum(axis=-1, keepdims=True) / np.maximum(
+        known.sum(axis=-1, keepdims=True), 1
+    )
+    centred *= known
+    length = np.sqrt(np.einsum("...i,...i", centred, centred))[..., None]
+    return centred / np.where(length > 0, length, 1)
 
 
 def _slots(codes: Floats) -> Ints:

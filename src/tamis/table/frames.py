@@ -1,5 +1,6 @@
 """Tables over data frames. Numbers stay where they are; only other columns are recoded."""
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,17 @@ _DOUBLE = {pl.Float64, pl.Int32, pl.Int64, pl.UInt32, pl.UInt64}
 def frame_table(frame: Any) -> Table:
     """A table over a pandas, Polars or Arrow frame, or an array that holds text."""
     if hasattr(frame, "iloc") and (matrix := _pandas_matrix(frame)) is not None:
-        return Table.over(MatrixSource(matrix), [str(name) for name in frame.columns.tolist()])
+        kind = Kind.BOOLEAN if matrix.dtype == bool else Kind.NUMBER
+        return Table.over(MatrixSource(matrix), list(map(str, frame.columns.tolist())), kind)
     names, columns = _columns(frame)
     kinds, single, levels = np.zeros(len(names), np.int8), np.zeros(len(names), bool), {}
     for j, (name, column) in enumerate(zip(names, columns, strict=True)):
         dtype = column.dtype
         if isinstance(dtype, np.dtype):
             single[j] = float_type(dtype) == np.float32
+            kinds[j] = Kind.BOOLEAN if dtype.kind == "b" else Kind.NUMBER
+        elif isinstance(dtype, pl.Boolean) and not column.has_nulls():
+            columns[j], kinds[j], single[j] = column.to_numpy(), Kind.BOOLEAN, True
         elif type(dtype) in _SINGLE or type(dtype) in _DOUBLE:
             single[j] = type(dtype) in _SINGLE
             if column.n_chunks() == 1 and not column.has_nulls():
@@ -52,13 +57,14 @@ def as_polars(data: Any) -> pl.DataFrame:
 def _columns(data: Any) -> tuple[list[str], list[Any]]:
     """Names, and each column as a Polars series or a NumPy array of numbers."""
     if hasattr(data, "iloc"):
-        return [str(name) for name in data.columns], [_from_pandas(c) for _, c in data.items()]
+        return list(map(str, data.columns.tolist())), _pandas_columns(data)
     if isinstance(data, pl.LazyFrame):
         data = data.collect()
+    if hasattr(data, "column_names"):
+        refuse_repeats(sorted(data.column_names))
+        return data.column_names, list(pl.from_arrow(data, rechunk=False))
     if isinstance(data, pl.DataFrame):
         return data.columns, data.get_columns()
-    if hasattr(data, "column_names"):
-        return data.column_names, [pl.from_arrow(c, rechunk=False) for c in data.columns]
     lines = np.asarray(data).T
     return [f"x{position}" for position in range(len(lines))], [as_series(c) for c in lines]
 
@@ -72,6 +78,8 @@ def as_series(values: Any) -> pl.Series:
     array = np.asarray(values)
     if array.dtype.kind != "O":
         return pl.Series(array)
+    if set(map(type, array)) <= {float, int}:
+        return pl.Series(array.astype(np.float64), nan_to_null=True)
     # Only NaN differs from itself.
     return pl.Series([None if v is None or v != v else str(v) for v in array], dtype=pl.String)
 
@@ -79,7 +87,7 @@ def as_series(values: Any) -> pl.Series:
 def _pandas_matrix(frame: Any) -> Any:
     """A frame of plain numbers as one array, unless that would be a large copy."""
     types = set(frame.dtypes.tolist())
-    if not types or not all(isinstance(t, np.dtype) and t.kind in "iuf" for t in types):
+    if not types or not all(map(_is_plain, types)) or (len(types) > 1 and np.dtype(bool) in types):
         return None
     if frame.size > SMALL and not np.may_share_memory(frame.iloc[:1], frame.iloc[:, 0]):
         return None
@@ -87,9 +95,28 @@ def _pandas_matrix(frame: Any) -> Any:
     return matrix if min(matrix.strides) >= 0 and matrix.dtype != np.float16 else None
 
 
+def _pandas_columns(frame: Any) -> list[Any]:
+    """Taking out a column is slow, so those of a small frame come a type at a time."""
+    if frame.size > SMALL:
+        return [_from_pandas(column) for _, column in frame.items()]
+    places, columns = defaultdict[Any, list[int]](list), {}
+    for j, dtype in enumerate(frame.dtypes.tolist()):
+        if _is_plain(dtype):
+            places[dtype].append(j)
+        else:
+            columns[j] = _from_pandas(frame.iloc[:, j])
+    for some in places.values():
+        columns.update(zip(some, frame.iloc[:, some].to_numpy().T, strict=True))
+    return [columns[j] for j in range(len(columns))]
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"
+
+
 def _from_pandas(column: Any) -> Any:
     dtype = column.dtype
-    if isinstance(dtype, np.dtype) and dtype.kind in "iuf":
+    if _is_plain(dtype):
         return column.to_numpy()
     if dtype.kind in "iuf":
         return column.to_numpy(np.float64, na_value=np.nan)

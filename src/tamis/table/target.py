@@ -102,6 +102,10 @@ def length(data: Any) -> int:
         return data.n_rows
     if is_lazy(data):
         return len(sized(data))
+    if hasattr(type(data), "collect"):  # a Polars query
+        import polars as pl
+
+        return data.select(pl.len()).collect().item()
     return data.shape[0] if hasattr(data, "shape") else len(np.asarray(data))
 
 
