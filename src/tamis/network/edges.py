@@ -39,9 +39,16 @@ def rank_edges(pairs: Any, by: str | int | None, ascending: bool) -> RankedEdges
     if score is not None:
         order = np.argsort(score if ascending else -score, kind="stable")
     low, high = np.minimum(*ends.T)[order], np.maximum(*ends.T)[order]
-    once = np.sort(np.unique(low * len(labels) + high, return_index=True)[1])
+    once = _first_of_each(low * len(labels) + high)
     order = order[once[low[once] != high[once]]]
     return RankedEdges(ends[order], labels, None if score is None else score[order])
+
+
+def _first_of_each(keys: Ints) -> Ints:
+    """Where each key first occurs, ascending. `np.unique` would use a slow, stable sort."""
+    order = np.argsort(keys)
+    starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    return np.sort(np.minimum.reduceat(order, starts))
 
 
 def _columns(pairs: Any, wanted: Sequence[Any]) -> list[Any]:
@@ -81,10 +88,11 @@ def _numbered(first: Any, second: Any) -> tuple[Ints, list[Hashable]]:
     if len(first) > MANY and set(map(type, first)) == set(map(type, second)) == {str}:
         import polars as pl
 
-        words = pl.Series(first + second)
-        distinct = words.unique(maintain_order=True)
-        codes = words.cast(pl.Enum(distinct)).to_physical().to_numpy()
-        return np.column_stack(np.split(codes.astype(np.int64), 2)), distinct.to_list()
+        words = pl.DataFrame({"word": first + second}).with_row_index()
+        earliest = words.select(pl.col("index").first().over("word")).to_series().to_numpy()
+        new = earliest == np.arange(len(words))
+        codes = (np.cumsum(new) - 1)[earliest]
+        return np.column_stack(np.split(codes, 2)), words["word"].filter(new).to_list()
     numbers: dict[Hashable, int] = defaultdict(itertools.count().__next__)
     ends = np.empty((len(first), 2), np.int64)
     for side, labels in enumerate([first, second]):

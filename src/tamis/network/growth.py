@@ -94,7 +94,8 @@ def _candidate(edges: RankedEdges, min_size: int, pruning: bool, merging: bool) 
     steps = np.arange(n_edges)
     if pruning:
         core_steps(edges.ends, n_nodes, steps)
-    order = np.argsort(steps, kind="stable")[: np.count_nonzero(steps < n_edges)]
+    seen = np.flatnonzero(steps < n_edges)
+    order = np.sort(steps[seen] * n_edges + seen) % n_edges  # A stable sort is far slower.
     ends, steps, wanted = edges.ends[order], steps[order], min(int(min_size), n_nodes + 1)
     if not len(order):
         return order
@@ -116,4 +117,4 @@ def _first_places(ends: Ints) -> Ints:
 
 def _nodes(edges: RankedEdges, kept: Ints) -> list[Hashable]:
     ends = edges.ends[kept]
-    return [edges.labels[node] for node in ends.ravel()[_first_places(ends)].tolist()]
+    return list(map(edges.labels.__getitem__, ends.ravel()[_first_places(ends)].tolist()))

@@ -87,9 +87,8 @@ def unit_line(line: Floats) -> Floats:
     """Centred and of length 1 along the last axis, with gaps at 0."""
     known = ~np.isnan(line)
     centred = np.where(known, line, 0.0)
-    centred -= centred.sum(axis=-1, keepdims=True) / np.maximum(
-        known.sum(axis=-1, keepdims=True), 1
-    )
+    count = np.maximum(known.sum(axis=-1, keepdims=True), 1)
+    centred -= centred.sum(axis=-1, keepdims=True) / count
     centred *= known
     length = np.sqrt(np.einsum("...i,...i", centred, centred))[..., None]
     return centred / np.where(length > 0, length, 1)
