@@ -94,15 +94,12 @@ def _rivals(
     sample: Sample, picks: Sequence[Signal], near: Collection[int]
 ) -> dict[Signal, list[Signal]]:
     """The signals whose changes are most like each pick's, in order of precedence."""
-    columns, forms, lines = sample.overview
-    blocks = np.unique(np.maximum((sample.slots + 1) // lines.width - 1, 0))
-    blocks = blocks[:: max(len(blocks) // 96, 1)]
-    changes = np.diff(np.take(lines.means, blocks, axis=1))
-    changes /= np.maximum(np.sqrt(np.einsum("ij,ij->i", changes, changes)), 1e-30)[:, None]
+    (columns, forms, _), changes = sample.overview, sample.changes()
+    norms = np.maximum(np.sqrt(np.einsum("ij,ij->i", changes, changes)), 1e-18)
     close, found = np.isin(columns, list(near)), {}
     for pick in picks:
-        own = changes[np.argmax((columns == pick.column) & (forms == pick.form))]
-        likeness = np.round(np.abs(changes @ own), 4)
+        own = np.argmax((columns == pick.column) & (forms == pick.form))
+        likeness = np.round(np.abs(changes @ (changes[own] / norms[own])) / norms, 4)
         kin = np.flatnonzero(
             (likeness >= KINSHIP) & (columns >= 0) & (columns != pick.column) & (forms < 0)
         )

@@ -27,6 +27,7 @@ from tamis.plant.timeline import Timeline
 from tamis.scan import parallel
 
 MOST_READINGS = 60_000  # More are averaged, which bounds the memory of a fit.
+INTERVALS = 64  # the fewest over which two tags are compared
 RETAINED = 2**23  # cells
 CHUNK = 2**22  # cells that one thread takes at a time
 LOADED_AT_ONCE = 2**21  # cells
@@ -78,7 +79,7 @@ class Sample:
         self._pool(-(-len(self) // MOST_READINGS))
         self._full_pace = self.pace
         self.levels = level_counts(self.record)
-        self.overview = self._overview()
+        self._whole, self.overview = self._overview()
         self._loaded: dict[Signal, tuple[Floats, Floats]] = {}
 
     def __len__(self) -> int:
@@ -134,6 +135,12 @@ class Sample:
             start += len(lags)
         return out
 
+    def changes(self) -> Floats:
+        """The overview's signals × about a hundred intervals between readings: their changes."""
+        blocks = np.maximum((self.slots + 1) // self._whole.width - 1, 0)
+        stride = 1 << max(int((blocks[-1] - blocks[0]) // INTERVALS).bit_length() - 1, 0)
+        return np.diff(self._whole.thinned(stride)[np.unique(blocks // stride)], axis=0).T
+
     def retain(self, signals: Collection[Signal] = ()) -> None:
         """Free the memory of all other signals, if they take much."""
         if len(self._loaded) * self.slots[-1] > RETAINED:
@@ -152,7 +159,7 @@ class Sample:
         after = after[after < len(self)] if len(after) <= len(self) // 4 else after[:0]
         self.blanks = without_past(len(self), after)
 
-    def _overview(self) -> tuple[Ints, Ints, Lines]:
+    def _overview(self) -> tuple[Overview, tuple[Ints, Ints, Lines]]:
         record, whole = self.record, self.timeline.table
         shared = whole is not None and whole.source is record.source
         if whole is not None and shared and record.n_columns >= whole.n_columns / 8:
@@ -163,7 +170,7 @@ class Sample:
         place[record.columns] = np.arange(record.n_columns)
         powers = parallel(partial(self._powers, overview.width), chunks(overview.means))
         lines = Lines(overview.means, np.concatenate(powers), overview.width)
-        return place[overview.columns], overview.forms, lines
+        return overview, (place[overview.columns], overview.forms, lines)
 
     def _load(self, signals: Sequence[Signal]) -> None:
         new = [signal for signal in dict.fromkeys(signals) if signal not in self._loaded]

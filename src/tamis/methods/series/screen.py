@@ -29,7 +29,7 @@ class Peaks(NamedTuple):
 
     def best(self, table: Table, columns: Ints, count: int) -> Ints:
         """The places of the highest peaks, given each one's column, or −1 to pass it over."""
-        z = self.z.max(axis=1)
+        z = self.z.T.copy().max(axis=0)  # NumPy is slow along a short last axis.
         places = np.flatnonzero(~np.isnan(z) & (columns >= 0))
         if len(places) > count:
             places = places[z[places] >= 0.99 * np.partition(z[places], -count)[-count]]

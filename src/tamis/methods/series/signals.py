@@ -1,6 +1,6 @@
 """Every column as one or more signals on the grid of time steps, averaged over short blocks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
@@ -52,6 +52,7 @@ class Overview:
     forms: Ints
     means: Floats
     width: int
+    _thinned: dict[int, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, table: Table, timeline: Timeline) -> "Overview":
@@ -61,6 +62,14 @@ class Overview:
         work = partial(_overview, level_counts(table), timeline.slots, timeline.grid, width)
         columns, forms, means = scan(table, work)
         return cls(table.columns[columns], forms, means, width)
+
+    def thinned(self, stride: int) -> Floats:
+        """Every `stride`-th block × signals. It is a copy, made once, unless that were large."""
+        if self.means.shape[1] > stride * FEWEST_BLOCKS:
+            return self.means[:, ::stride].T
+        if stride not in self._thinned:
+            self._thinned[stride] = self.means[:, ::stride].T.copy()
+        return self._thinned[stride]
 
 
 def level_counts(table: Table) -> Ints:
