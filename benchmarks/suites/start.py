@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.timing import data_folder, goal, whole_process
+from benchmarks.timing import data_folder, whole_process
 
 TITLE = "Starting up"
 
@@ -24,7 +24,8 @@ def seconds(arguments, cache):
 
 
 def row(measure, time, limit):
-    return goal(measure, f"{time:.2f} s", f"{limit} s" if limit else "none", time < (limit or 1e9))
+    met = "–" if limit is None else "yes" if time < limit else "**no**"
+    return {"Run": measure, "Seconds": f"{time:.2f}", "Limit": limit or "–", "Met": met}
 
 
 def run():

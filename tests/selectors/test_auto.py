@@ -51,6 +51,14 @@ def test_every_class_gets_a_column(rng):
     assert others == [20, 30]
 
 
+def test_a_tall_table_keeps_its_rare_class_and_its_rare_values(rng):
+    X = rng.normal(size=(200_000, 8))
+    y = (np.abs(X[:, 2]) > 3.3) & (rng.random(200_000) < 0.5)
+    X[:, 5:] = np.eye(200_000, 3)
+    chosen = tamis.Auto(8).fit(X, y).selected_
+    assert (chosen[0], len(chosen)) == (2, 8)
+
+
 def test_the_false_discovery_rate_holds(rng):
     false_shares = []
     for _ in range(20):

@@ -3,6 +3,7 @@
 Commands import the library when they run, so that `--help` answers at once.
 """
 
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -54,4 +55,9 @@ def run(arguments: list[str] | None = None) -> int:
 
 def main() -> None:
     end_on_signals(restore_terminal)
-    sys.exit(run())
+    # Importing Numba makes very many objects that live to the end. Searching them for garbage,
+    # again and again and once more at exit, would take a quarter of a short run.
+    gc.set_threshold(20_000)
+    status = run()
+    gc.freeze()
+    sys.exit(status)

@@ -34,14 +34,19 @@ def auto(problem: Problem, *, fdr: float | None = None, fill: bool = False) -> S
     straight = _straight(problem)
     effects = further_effects(problem, [pick.column for pick in straight])
     proved = _merged(problem, straight, effects)[: problem.k]
-    guessed: tuple[Pick, ...] = ()
-    if len(proved) < problem.k:
-        start = problem.keeping([pick.column for pick in proved])
-        ridge = RIDGE / len(problem.rows)
-        path = blend(start, fill) if problem.target.classes else forward(start, ridge=ridge)
-        guessed = path.at(problem.k)[len(proved) :]
-    picks = [*proved, *(pick._replace(score=0.0) for pick in guessed)]
+    guessed = _guesses(problem.keeping([pick.column for pick in proved]), fill)
+    picks = [*proved, *(Pick(column, 0.0) for column in guessed)]
     return SelectionPath.nested(picks, notes=[_account(problem, straight, effects)])
+
+
+def _guesses(problem: Problem, fill: bool) -> list[int]:
+    """The columns that are likeliest to help beside the kept ones, up to k in all."""
+    if len(problem.keep) == problem.k:
+        return []
+    if problem.target.classes:
+        return blend(problem, fill)[len(problem.keep) :]
+    picks = forward(problem, ridge=RIDGE / len(problem.rows)).at(problem.k)
+    return [pick.column for pick in picks[len(problem.keep) :]]
 
 
 class _Significant:

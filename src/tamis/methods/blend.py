@@ -12,7 +12,6 @@ from tamis.methods.discoveries import any_signal
 from tamis.methods.greedy import Criterion, greedy
 from tamis.methods.information import Conditional, Redundancy
 from tamis.methods.lines import linear
-from tamis.methods.path import SelectionPath
 from tamis.methods.problem import Problem
 from tamis.methods.separation import Separation
 from tamis.scores.ranks import column_ranks
@@ -20,21 +19,24 @@ from tamis.scores.significance import adjust
 from tamis.table.sources import MatrixSource
 
 SHORTLIST = 2000  # columns
+MOST_ROWS = 30_000
 MOST_CELLS = 2**22
 PLAUSIBLE = 0.1  # false discovery rate
 
 
-def blend(problem: Problem, fill: bool = False) -> SelectionPath:
-    """Add the column that stands out most by class separation, CMIM and mRMR together.
+def blend(problem: Problem, fill: bool = False) -> list[int]:
+    """Choose k columns, each time the one that stands out by class separation, CMIM and mRMR together.
 
     With few rows each criterion is noisy in a way of its own, and their sum is steadier than a
     contest between them. With `fill`, near-copies are taken before columns with no sign of signal.
     """
     columns = _shortlist(problem, fill)
-    narrow = _as_ranks(problem.narrowed(columns))
+    narrow = _as_ranks(problem.narrowed(columns).sampled(MOST_ROWS))
     levels = binned(narrow)
     views: list[Criterion] = [Separation(narrow), Conditional(levels), Redundancy(levels)]
-    return greedy(narrow, _Sum(views)).widened(columns)
+    found = [int(columns[pick.column]) for pick in greedy(narrow, _Sum(views)).at(problem.k)]
+    usable = columns[linear(problem).usable[columns]]  # Some may not vary within the sample.
+    return list(dict.fromkeys([*found, *usable.tolist()]))[: problem.k]
 
 
 class _Sum:
@@ -61,7 +63,7 @@ def _shortlist(problem: Problem, fill: bool) -> Ints:
     """The kept columns, and those with the clearest signal of their own."""
     signal, keep = any_signal(problem), list(problem.keep)
     merit = signal.merit.copy()
-    size = max(min(SHORTLIST, MOST_CELLS // len(problem.rows)), 2 * problem.k)
+    size = max(min(SHORTLIST, MOST_CELLS // min(len(problem.rows), MOST_ROWS)), 2 * problem.k)
     if fill:
         plausible = adjust(signal.pvalues) <= PLAUSIBLE
         if plausible.sum() < 4 * problem.k:

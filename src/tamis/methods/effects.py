@@ -6,7 +6,7 @@ the means of its bins, at a level that allows for the whole search.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -44,7 +44,7 @@ def further_effects(problem: Problem, straight: Sequence[int]) -> list[Effect]:
     """Significant effects that bring in a column beyond the `straight` ones."""
     if len(problem.rows) < FEWEST_ROWS or len(straight) >= problem.table.n_columns:
         return []
-    problem = _sampled(problem, MOST_ROWS)
+    problem = problem.sampled(MOST_ROWS)
     residual, effects = _Residual(problem, straight), list[Effect]()
     known, copies = set(straight), NearCopies(problem)
     # Classes are screened as they are, so a second round would find the same suspects.
@@ -77,7 +77,7 @@ class _Residual:
 
     def __init__(self, problem: Problem, straight: Sequence[int]) -> None:
         self._problem, self._lines = problem, dict[int, Floats]()
-        self._bins = cache(self._bins_of)
+        self._binned = dict[tuple[int, int], Ints]()
         outputs = problem.target.outputs
         self.values = outputs - outputs.mean(axis=0)
         self.values /= np.abs(self.values).max()
@@ -126,10 +126,13 @@ class _Residual:
                 best = gain, fitted
         return best
 
-    def _bins_of(self, column: int, count: int) -> Ints:
-        categorical = self._problem.table.categorical[[column]]
-        binning = Binning(count, few=count + 1, rare=RARE)
-        return binning.levels(np.array([self._lines[column]]), categorical)[0]
+    def _bins(self, column: int, count: int) -> Ints:
+        if (column, count) not in self._binned:
+            categorical = self._problem.table.categorical[[column]]
+            binning = Binning(count, few=count + 1, rare=RARE)
+            lines = np.array([self._lines[column]])
+            self._binned[column, count] = binning.levels(lines, categorical)[0]
+        return self._binned[column, count]
 
 
 def _suspects(problem: Problem, residual: _Residual) -> Iterator[tuple[int, ...]]:
@@ -158,7 +161,7 @@ def _pairs(problem: Problem) -> list[tuple[int, int]]:
     bins = 4 if 200 * n_classes <= n_rows <= affordable_rows(4) else 2
     if affordable_rows(bins) < min(n_rows, 100 * n_classes):
         return []
-    problem = _sampled(problem, int(affordable_rows(bins)))
+    problem = problem.sampled(int(affordable_rows(bins)))
     levels = Binned.fit(problem.table, problem.target, bins)
     best = BestPairs(SUSPECTS, problem.table.precedence, levels.n_levels > 1)
     found = best.collect(levels.pairs(partial(_synergy, best, np.nan_to_num(levels.relevance))))
@@ -169,11 +172,3 @@ def _synergy(best: BestPairs, alone: Floats, top: int, left: int, joint: Floats)
     joint -= alone[top : top + len(joint), None]
     joint -= alone[left : left + joint.shape[1]]
     return best.sift(joint, top, left)
-
-
-def _sampled(problem: Problem, most: int) -> Problem:
-    if len(problem.rows) <= most:
-        return problem
-    rng = np.random.default_rng(problem.random_state)
-    sample = problem.take(np.sort(rng.choice(len(problem.rows), most, replace=False)))
-    return sample if np.ptp(sample.target.values) else problem

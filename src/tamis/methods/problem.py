@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
+
 from tamis.arrays import Ints
 from tamis.table import Table, Target
 
@@ -52,6 +54,17 @@ class Problem:
         """The same problem on some of its training rows, given by position among them."""
         groups = None if self.groups is None else self.groups[rows]
         return replace(self, rows=self.rows[rows], target=self.target.take(rows), groups=groups)
+
+    def sampled(self, most: int) -> "Problem":
+        """The same problem on at most this many random rows. Rare classes lose theirs last."""
+        n_rows, target = len(self.rows), self.target
+        if n_rows <= most:
+            return self
+        lots = np.random.default_rng(self.random_state).random(n_rows)
+        if target.classes:
+            lots *= target.counts[target.codes]
+        sample = self.take(np.sort(np.argpartition(lots, most)[:most]))
+        return sample if np.ptp(sample.target.values) else self
 
     def keeping(self, columns: Sequence[int]) -> "Problem":
         """The same problem with other kept columns. It shares this one's bins and moments."""

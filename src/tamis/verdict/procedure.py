@@ -108,7 +108,8 @@ class Procedure:
             return NO_SKILL
         if not folds or len(self.judges) == 1:
             return self.judges[0]
-        folds = folds[-5:]  # The choice between two models needs no repeats.
+        # The choice needs no repeats, and in time the latest folds say most about the future.
+        folds = folds[-5 if self.trials.problem.timeline is None else -2 :]
         choices = [dict.fromkeys(folds, Decision(tuple(picks), judge)) for judge in self.judges]
         return self.judges[self._simplest(parallel(self.trials.pooled, choices))]
 
