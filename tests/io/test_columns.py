@@ -151,6 +151,7 @@ def test_the_last_row_decides_the_order_of_all(column, small_batches):
 
 def test_two_digit_years(column):
     assert column(["13-02-24", "14-02-24", "15-02-24"])[0] == datetime(2024, 2, 13)
+    assert [time.year for time in column(["13/02/55", "14/02/85", "1/2/49"])] == [1955, 1985, 2049]
     year_first = ["24-02-13", "24-02-14", "24-02-15"]
     with pytest.raises(TamisError, match=r"--date-order dmy .* or ymd"):
         column(year_first)
@@ -255,7 +256,23 @@ def test_times_written_as_numbers_are_pointed_out(load):
     content = stamped(spelling := "%Y%m%d%H%M%S")
     assert f"--date-format {spelling}" in load(content).notes[0]
     assert load(content, date_format=spelling).frame["time"].to_list() == TIMES
-    assert "day numbers" in load("Date,x\n45330.5,1\n45331.5,2\n").notes[0]
+
+
+@pytest.mark.parametrize(
+    ("count", "spelling"),
+    [
+        (45335.8333333333, "excel"),
+        (1707854400, "s"),
+        (1707854400000, "ms"),
+        (17078544 * 10**11, "ns"),
+    ],
+)
+def test_times_as_counts(load, count, spelling):
+    content, time = f"Date,x\n{count},{count}\n", datetime(2024, 2, 13, 20)
+    assert f"--date-format {spelling}." in load(content).notes[0]
+    assert load(content, date_format=spelling).frame.rows() == [(time, count)]
+    frame = pl.DataFrame({"Date": [count], "x": [count]})
+    assert tidy(frame, ReadOptions(date_format=spelling)).frame.rows() == [(time, count)]
 
 
 @pytest.mark.parametrize("form", ["chr1:1234{}", "2024-0012{}", "ENSG0001{}.5", "10.0.0.{}"])

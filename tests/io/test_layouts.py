@@ -194,3 +194,8 @@ def test_readings_that_only_another_column_tells_apart_are_not_merged(load, refu
     assert any("Left out 'site'" in note for note in load(content, every="1min").notes)
     overlapping = content.replace(",2.5", ",1.5")
     assert load(overlapping).frame["a"].to_list() == [1.5] * 9
+
+
+def test_a_grid_must_fit_in_memory(refusal, monkeypatch):
+    monkeypatch.setattr("tamis.io.grid.free_memory", lambda: 10**6)
+    assert "1 MB is free" in refusal("t,x\n2024-01-01,1\n2024-01-02,2\n", every="1s")

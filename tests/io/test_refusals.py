@@ -105,6 +105,10 @@ def test_limits_hold_under_a_memory_cap(save):
         "times its size": save(
             gzip.compress(b"a,b\n") + gzip.compress(row * 2**15) * 4_000, "rows.gz"
         ),
+        "stray time": save(
+            "t,x\n" + "".join(f"2024-02-03 08:{m:02},1\n" for m in range(60)) + "2204-02-03,1\n",
+            "year.csv",
+        ),
         "columns, past the limit": save(b"1," * 3_000_000, "columns.csv"),
     }
     script = """
@@ -113,7 +117,7 @@ resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 from tamis.io.files import TamisError, read
 for path in sys.argv[1:]:
     try:
-        read(path)
+        read(path, every='1s')
     except TamisError as error:
         print(error)
 """

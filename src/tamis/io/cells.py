@@ -18,6 +18,7 @@ from tamis.errors import TamisError
 from tamis.io.streams import Lines
 
 _END = "\x1e"  # The cell that ends each row.
+_LONG_RUN = 1_000  # So many neighbouring cells are quicker to slice than to gather.
 _QUOTED = r'"(?:[^"]++|"")*+"'
 
 
@@ -65,6 +66,14 @@ class Rows:
 
     def take(self, columns: Sequence[int] | Ints) -> pl.Series:
         """The cells of some columns, row after row."""
+        if len(columns) >= _LONG_RUN and len(self) and np.max(columns) < self.lengths.min():
+            runs = np.split(columns, np.flatnonzero(np.diff(columns) != 1) + 1)
+            if len(columns) >= _LONG_RUN * len(runs):
+                spans = [(int(run[0]), len(run)) for run in runs]
+                slices = [
+                    self.cells.slice(at + j, n) for at in self.starts.tolist() for j, n in spans
+                ]
+                return pl.concat(slices, rechunk=False)
         return self.cells.gather(self._positions(columns).ravel())
 
     def texts(self, row: int) -> list[str]:

@@ -22,6 +22,8 @@ DATE = (
 CLOCK = r"(?i)(\d{1,4})(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?|\.([0-5]\d)\.([0-5]\d))\s?([ap]m)?"
 
 _MOST_SPELLINGS = 12
+# Times as numbers: the milliseconds in each unit, and the count at the start of 1970.
+_COUNTS = {"excel": (86_400_000, 25_569), "s": (1_000, 0), "ms": (1, 0), "ns": (1e-6, 0)}
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 # For each order of day, month and year: the times, or the first value that does not fit.
@@ -39,6 +41,8 @@ def read_dates(text: pl.Series, order: str | None) -> Readings:
     def parse(spelling: str) -> pl.Series:
         dotted = text.str.replace(r"(:\d\d),(\d)", "$1.$2") if "%.f" in spelling else text
         times = parse_spelled(dotted, spelling)
+        if "%y" in spelling and (far := times.dt.year() >= 2050).any():  # as spreadsheets count
+            times = times.dt.offset_by("-100y").zip_with(far.fill_null(False), times)
         return times.set(times.dt.year() < 1000, None)  # %Y also takes a year of two digits.
 
     def read(order: str) -> pl.Series | str:
@@ -93,7 +97,13 @@ def choose_dates(name: str, batches: Sequence[Readings]) -> pl.Series:
 
 
 def parse_spelled(text: pl.Series, spelling: str) -> pl.Series:
-    """Times in a strftime format, with null for any other text."""
+    """Times in a strftime format, or as one of `_COUNTS`, with null for any other text."""
+    if spelling in _COUNTS:
+        milliseconds, in_1970 = _COUNTS[spelling]
+        counts = text.str.replace(",", ".").cast(pl.Float64, strict=False)
+        ticks = ((counts - in_1970) * milliseconds).round()
+        plausible = ticks.set(~(ticks.abs() < 1e13).fill_null(False), None)  # three centuries
+        return (1000 * plausible.cast(pl.Int64)).cast(pl.Datetime("us"))
     try:
         times = text.str.to_datetime(spelling, time_unit="us", strict=False)
     except pl.exceptions.PolarsError as error:

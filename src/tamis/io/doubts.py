@@ -18,12 +18,12 @@ _PERIOD = r"(?:19|20)\d\d\W?[QMW年]?\d.*|(?:\d\d?\W+)?\w{2,9}\W+(?:19|20)?\d\d"
 _MONTH = r"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|[JFMASOND][aepuco][a-z]+[- ](?:19|20)?\d\d"
 _AMOUNT = r"(?:\D{0,11}\W)?\d+[.,]\d+(?:[^\d.,].{0,12})?|\W{0,2}\d[\d.,]* \D.{0,12}"
 _TIMES_AS_NUMBERS = {
-    "a spreadsheet's day numbers": (29_000, 60_000, ""),
+    "a spreadsheet's day numbers": (29_000, 60_000, "excel"),
     "dates": (1900_01_01, 2100_12_31, "%Y%m%d"),
     "times": (1900_01_01_000000, 2100_12_31_000000, "%Y%m%d%H%M%S"),
-    "seconds since 1970": (5e8, 4e9, "%s"),
-    "milliseconds since 1970": (5e11, 4e12, ""),
-    "nanoseconds since 1970": (5e17, 4e18, ""),
+    "seconds since 1970": (5e8, 4e9, "s"),
+    "milliseconds since 1970": (5e11, 4e12, "ms"),
+    "nanoseconds since 1970": (5e17, 4e18, "ns"),
 }
 
 
@@ -47,8 +47,8 @@ def refuse_unread_times(labels: pl.Series) -> None:
         labels, f"{_STAMP}|{_PERIOD}" if dated else rf"(?=.*\d:\d\d)(?:{_STAMP})"
     ):
         raise TamisError(
-            f"Column {labels.name!r} holds times such as {example!r}. Give their --date-format, "
-            "such as '%Y%m%d %H:%M', or read them as text with --categorical."
+            f"Column {labels.name!r} holds times such as {example!r}. Give a --date-format that "
+            "fits, such as '%Y%m%d %H:%M', or read them as text with --categorical."
         )
 
 
@@ -60,9 +60,7 @@ def doubts(frame: pl.DataFrame) -> list[str]:
         if dtype != pl.Categorical or not (example := _example(frame[name], f"{_AMOUNT}|{_MONTH}")):
             continue
         if re.fullmatch(_MONTH, example):
-            notes.append(
-                f"Read {name!r} as categories. If {example!r} is a time, give its --date-format."
-            )
+            notes.append(f"{name!r} is read as text. If {example!r} is a time, give --date-format.")
         else:
             amounts[name] = example
     if amounts:
@@ -79,10 +77,9 @@ def _numbered_time_note(column: pl.Series) -> str:
         return ""
     for what, (low, high, spelling) in _TIMES_AS_NUMBERS.items():
         if column.is_between(low, high).all():
-            option = f"--date-format {spelling}" if spelling else f"--time {column.name!r}"
             return (
                 f"Column {column.name!r} looks like {what}, but stays a number. "
-                f"To use it as time, give {option}."
+                f"To use it as time, give --date-format {spelling}."
             )
     return ""
 

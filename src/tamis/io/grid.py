@@ -17,6 +17,7 @@ from tamis.io.order import swap_day_and_month
 from tamis.io.reading import Reading
 from tamis.options.durations import parse_duration, spell_duration
 from tamis.options.reading import ReadOptions
+from tamis.runtime.memory import free_memory, spell_size
 
 MOST_ROWS, MOST_CELLS = 50_000_000, 2_000_000_000
 
@@ -27,6 +28,7 @@ _ROUND_STEPS = _SECOND * np.array(
     + [3_600 * hours for hours in (1, 2, 4, 6, 12, 24, 168)]
 )
 _HELD_INTERVALS = 3
+_WORKING_COLUMNS = 5  # the times, and what it takes to fill one column
 _MOST_PROBED = 5  # signals that show the order of a file
 _SMALL_GRID = 100_000  # rows
 
@@ -192,6 +194,11 @@ def _grid(signals: Sequence[Signal], step: int, origin: int) -> Ints:
             f"{span}, so a step of {_spelled(step)} makes {n_rows:,} rows of "
             f"{counted(n_columns, 'tag')}, past the limit of {MOST_ROWS:,} rows or "
             f"{MOST_CELLS:,} cells. Check those times, or give a longer --every."
+        )
+    if (n_bytes := 8 * n_rows * (n_columns + _WORKING_COLUMNS)) > (free := free_memory()):
+        raise TamisError(
+            f"{span}, so a step of {_spelled(step)} needs {spell_size(n_bytes)} of memory, and "
+            f"{spell_size(free)} is free. Give a longer --every."
         )
     return origin + step * np.arange(first, last + 1)
 

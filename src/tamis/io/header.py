@@ -259,10 +259,9 @@ def _names(rows: Rows, at: int, start: int, kinds: Array) -> list[str]:
             names.insert(0, "")
     repeats = Counter(filter(None, names))
     # Repeated names over dates alone are the paired layout, which needs no others.
-    clash = any(
-        repeats[name] > 1 for name, kind in zip(names, kinds, strict=False) if kind != Cell.DATE
-    )
-    if at and clash and len(groups := rows.texts(at - 1)) > 1:
+    undated = np.flatnonzero(kinds[: len(names)] != Cell.DATE) if at else ()
+    clash = any(repeats[names[j]] > 1 for j in undated)
+    if clash and len(groups := rows.texts(at - 1)) > 1:
         # A group's name stands over its first column only.
         spread = pl.Series(groups + [""] * len(names)).replace("", None).forward_fill()
         return [

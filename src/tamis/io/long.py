@@ -72,7 +72,7 @@ def from_long(reading: Reading, roles: Roles, times: list[str], options: ReadOpt
     if time not in times:
         raise TamisError(
             f"This looks like a row for each reading, but column {shown(time)!r} holds no dates. "
-            "Give their --date-format, or --layout wide to read the table as it is."
+            "Give their --date-format, such as excel or ms, or --layout wide to read it as it is."
         )
     is_bad = pl.repeat(False, reading.frame.height, eager=True)
     if roles.quality:

@@ -26,13 +26,16 @@ def parse_numbers(text: pl.Series, decimal: Mark | None) -> pl.Series:
     [1234.5, -2.0, -3.0, 4.0, None, None]
     """
     numbers = _cast(text, decimal)
+    if numbers.null_count() == text.null_count():
+        return numbers
     # Each step costs several times the one before, and sees only what that one left.
-    for respell in (_trimmed, _plain):
-        if numbers.null_count() == text.null_count():
-            break
-        left = (numbers.is_null() & text.is_not_null()).arg_true()
-        numbers.scatter(left, _cast(respell(text.gather(left), decimal), decimal))
-    return numbers
+    left = (numbers.is_null() & text.is_not_null()).arg_true()
+    words = text.gather(left).str.strip_chars()
+    found = _cast(words, decimal)
+    dressed = (found.is_null() & ~words.str.contains("^$|[A-Za-z]{2}")).arg_true()
+    if len(dressed):
+        found.scatter(dressed, _cast(_plain(words.gather(dressed), decimal), decimal))
+    return numbers.scatter(left, found) if found.count() else numbers
 
 
 def decisive(text: pl.Series, decimal: Mark) -> pl.Series:
@@ -53,10 +56,6 @@ def _cast(text: pl.Series, decimal: Mark | None) -> pl.Series:
     if decimal == ",":
         text = text.str.replace_all(".", "_", literal=True).str.replace_all(",", ".", literal=True)
     return text.cast(pl.Float64, strict=False)
-
-
-def _trimmed(text: pl.Series, decimal: Mark | None) -> pl.Series:
-    return text.str.strip_chars()
 
 
 def _plain(text: pl.Series, decimal: Mark | None) -> pl.Series:

@@ -39,6 +39,7 @@ from tamis.options.reading import ReadOptions
 
 _ABSENT = 2**31  # A position past the end of every row.
 _MOST_THREADS = 8
+_WIDE = 1_000  # columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,15 +162,18 @@ def _lanes(sheet: Sheet, categorical: set[str], numeric: set[str], options: Read
     # Identifiers and nanosecond clocks have more digits than a float holds.
     top = rows[rows.lines == header.start].take(np.arange(len(header.names)))
     long = {header.names[j] for j in matches(top, r" *-?\d{16,19} *").arg_true()}
+    # A batch of a wide file has so few dates that it is quicker to parse them all at the end.
+    late = options.date_format or len(header.names) > _WIDE
+    wordy = {Cell.WORD, Cell.CLOCK, *([Cell.DATE] if late else [])}
     for name, kind in zip(header.names, header.kinds.tolist(), strict=True):
-        spelled = options.date_format and (kind == Cell.DATE or is_called(name, TIME))
-        own = spelled or name in categorical or name in long
-        if own or (name not in numeric and kind in (Cell.WORD, Cell.CLOCK)):
+        if name in categorical or name in long:
             lanes.texts.append(name)
-        elif name not in numeric and kind == Cell.DATE:
-            lanes.dates.append(name)
-        else:
+        elif name in numeric:
             lanes.numbers.append(name)
+        elif kind in wordy or (options.date_format and is_called(name, TIME)):
+            lanes.texts.append(name)
+        else:
+            (lanes.dates if kind == Cell.DATE else lanes.numbers).append(name)
     return lanes
 
 
@@ -244,7 +248,8 @@ def _collect(batches: Iterable[Batch], lanes: Lanes) -> Collected:
     for batch in batches:
         end = n_rows + batch.numbers.shape[1]
         if end > numbers.shape[1]:
-            room = max(int(1.02 * end / batch.progress), n_rows * 3 // 2)
+            # The first batch foretells the size to a few percent, and moving house takes long.
+            room = max(int(1.08 * end / batch.progress), n_rows * 3 // 2)
             numbers, earlier = np.empty((len(numbers), room)), numbers
             numbers[:, :n_rows] = earlier[:, :n_rows]
             del earlier
@@ -270,7 +275,7 @@ def _collect(batches: Iterable[Batch], lanes: Lanes) -> Collected:
 def number_series(name: str, line: Floats) -> pl.Series:
     """A column of the number lane, as integers if it holds nothing else."""
     series = pl.Series(name, line, nan_to_null=True)
-    fractional = any((part > np.floor(part)).any() for part in (line[:16], line))
+    fractional = any(x % 1 > 0 for x in line[:8].tolist()) or (line > np.floor(line)).any()
     if fractional or not series.count() or (np.abs(line) > 2**53).any():
         return series
     return series.cast(pl.Int64)

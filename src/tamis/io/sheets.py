@@ -81,11 +81,16 @@ class Sheet:
     def _names(self) -> pl.Series:
         return pl.Series([written(name) for name in self.header.names])
 
+    @functools.cached_property
+    def _openers(self) -> pl.Series:
+        return self._names.filter(self._names.str.contains(r"\pL")).head(_MOST_PROBED).implode()
+
     def _headers_among(self, rows: Rows, first: pl.Series) -> list[int]:
         """The rows that repeat the header, as where exports were joined end to end."""
         names, again = self._names, []
-        words = names.filter(names.str.contains(r"\pL")).head(_MOST_PROBED).implode()
-        found = first.str.strip_chars(_PADDING).is_in(words).arg_true().to_numpy()
+        found = first.str.strip_chars(_PADDING).is_in(self._openers).arg_true().to_numpy()
+        if not len(found):
+            return []
         second = rows[found].take([min(1, len(names) - 1)]).str.strip_chars(_PADDING)
         for row in found[second.is_in(names.implode()).fill_null(False).to_numpy()].tolist():
             texts = [text.strip(_PADDING) for text in rows.texts(row)]

@@ -16,7 +16,7 @@ import numpy as np
 
 from tamis.errors import TamisError
 
-BATCH = 2**21  # characters
+BATCH = 2**22  # characters
 LONGEST_LINE = 2**26
 # An archive may unpack to any size up to the first figure, and beyond it to so many times its own.
 FREELY_UNPACKED, MOST_UNPACKED_RATIO = 2**27, 200

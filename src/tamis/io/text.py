@@ -10,6 +10,7 @@ import polars as pl
 from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError
 from tamis.io.dates import CLOCK, DATE, choose_dates, parse_clocks, parse_spelled, read_dates
+from tamis.io.names import TIME, is_called
 from tamis.io.numbers import EITHER_WAY, Mark, decisive, parse_numbers
 from tamis.io.states import NEVER_A_LABEL, STATE
 from tamis.options.reading import ReadOptions
@@ -54,7 +55,7 @@ def settle(
     column: pl.Series, options: ReadOptions, likely: Mark | None = None, numeric: bool = False
 ) -> Settled:
     """Settle a column of strings or categories. `likely` is the decimal mark of its file."""
-    if column.dtype == pl.String and options.decimal is None and likely != ",":
+    if column.dtype == pl.String and not (options.decimal or options.date_format) and likely != ",":
         numbers = column.cast(pl.Float64, strict=False)
         if numbers.null_count() == column.null_count():
             return Settled(_exact(numbers.fill_nan(None), column))
@@ -84,7 +85,9 @@ def as_categories(values: pl.Series) -> pl.Series:
 
 def cleaned(text: pl.Series, options: ReadOptions) -> pl.Series:
     """Text without padding, with accents composed, and null where blank or named as missing."""
-    word = pl.first().str.strip_chars().str.strip_chars("\0").str.normalize("NFC")
+    word = pl.first().str.strip_chars().str.strip_chars("\0")
+    if text.str.contains("[^[:ascii:]]").any():  # Composing takes ten times as long as all else.
+        word = word.str.normalize("NFC")
     return text.to_frame().select(pl.when(~word.is_in(["", *options.missing])).then(word))[:, 0]
 
 
@@ -143,17 +146,10 @@ def _settle_words(
     """The value of each distinct word of a column."""
     telling = (words.is_not_null() & ~matches(words, STATE)).to_numpy()
     half = counts[telling].sum() / 2
-    if options.date_format and not numeric:
-        times = parse_spelled(words, options.date_format)
-        if counts[times.is_not_null().to_numpy()].sum() > half:
-            misfit = dates_only(words).filter(times.is_null()).drop_nulls().first()
-            if misfit is not None:
-                raise TamisError(
-                    f"In column {words.name!r}, {misfit!r} does not fit --date-format. "
-                    "Correct it, or name it with --missing."
-                )
-            return Settled(times)
     if not numeric:
+        times = _in_given_format(words, options.date_format, counts, half)
+        if times is not None:
+            return Settled(times)
         if counts[matches(words, DATE).to_numpy()].sum() > half:
             readings = read_dates(dates_only(words), options.date_order)
             return Settled(choose_dates(words.name, [readings]))
@@ -176,6 +172,23 @@ def _settle_words(
     if len(cells) > counts[others].sum() / 4:
         remark = "Read {} as categories, as labels stand among the numbers. --numeric declines."
     return Settled(labels, remark)
+
+
+def _in_given_format(
+    words: pl.Series, spelling: str | None, counts: Ints, half: float
+) -> pl.Series | None:
+    """The times, if most cells fit `--date-format`. Bare numbers need a name that says so too."""
+    if not spelling or (parse_numbers(words, None).count() and not is_called(words.name, TIME)):
+        return None
+    times = parse_spelled(words, spelling)
+    if counts[times.is_not_null().to_numpy()].sum() <= half:
+        return None
+    if len(misfits := dates_only(words).filter(times.is_null()).drop_nulls()):
+        raise TamisError(
+            f"In column {words.name!r}, {misfits[0]!r} does not fit --date-format. "
+            "Correct it, or name it with --missing."
+        )
+    return times
 
 
 def _without_unit(words: pl.Series, telling: Bools) -> Settled:

@@ -8,7 +8,7 @@ import polars as pl
 
 from tamis.errors import TamisError
 from tamis.io.layouts import declared_types
-from tamis.io.names import check_width
+from tamis.io.names import TIME, check_width, is_called
 from tamis.io.reading import GAPS, Reading, new_gaps, remarks_as_notes
 from tamis.io.text import Settled, as_categories, as_labels, settle
 from tamis.options.reading import ReadOptions
@@ -45,11 +45,12 @@ def settle_frame(frame: pl.DataFrame, options: ReadOptions) -> Reading:
     categorical, numeric = declared_types(frame.columns, options)
     changed, gaps, remarks = [], [GAPS.to_frame()], []
     for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
-        if type(dtype) in _READY and name not in categorical:
+        counted = options.date_format and dtype.is_numeric() and is_called(name, TIME)
+        if type(dtype) in _READY and name not in categorical and not counted:
             continue
         if dtype.is_nested() or dtype in (pl.Object, pl.Binary):
             raise TamisError(f"Column {name!r} holds {dtype}, not numbers or text. Drop it.")
-        column = frame[name]
+        column = frame[name].cast(pl.String) if counted else frame[name]
         if name in categorical:
             values = as_labels(column, options)
         else:

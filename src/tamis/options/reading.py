@@ -44,7 +44,7 @@ class ReadOptions:
     """The order of day, month and year in dates such as 03/02/24."""
 
     date_format: str | None = None
-    """The strftime format of dates in an unusual spelling, such as '%Y%m%d %H:%M'."""
+    """The strftime format of dates such as '%Y%m%d %H:%M', or excel, s, ms or ns for numbers."""
 
     transpose: bool = False
     """Read each row as a column, as in tables with a gene on each row."""
