@@ -36,17 +36,18 @@ def answered(monkeypatch):
 @pytest.fixture
 def select(tmp_path):
     (tmp_path / "cache").mkdir()
-    return partial(tamis.select, target=TARGETS, k=1, estimator="linear", cache=tmp_path / "cache")
+    options = {"k": 1, "estimator": "linear", "n_jobs": 1}
+    return partial(tamis.select, target=TARGETS, cache=tmp_path / "cache", **options)
 
 
 def test_an_interrupted_run_resumes_and_tidies_up(frame, select, answered, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         select(frame)
-    resumed = select(frame.clone(), n_jobs=1).record
+    resumed = select(frame.clone(), n_jobs=2).record
     assert answered == [*TARGETS, "c2"]
     assert resumed["notes"] == ["Resumed: 2 targets came from an unfinished run."]
     assert not os.listdir(tmp_path / "cache")
-    assert resumed["selections"] == select(frame).record["selections"]
+    assert resumed["selections"] == select(frame, n_jobs=2).record["selections"]
 
 
 def test_the_command_says_what_it_kept_and_leaves_nothing_at_last(
@@ -54,7 +55,7 @@ def test_the_command_says_what_it_kept_and_leaves_nothing_at_last(
 ):
     monkeypatch.setattr("platformdirs.user_cache_path", tmp_path.joinpath)
     frame.write_parquet(data := tmp_path / "data.parquet")
-    command = ["select", str(data), "--target=c[012]", "-k=1", "--estimator=linear"]
+    command = ["select", str(data), "--target=c[012]", "-k=1", "--estimator=linear", "--n-jobs=1"]
     with pytest.raises(SystemExit, match="130"):
         sys.exit(cli.run(command))
     assert f"Kept 2 finished targets in {tmp_path / 'tamis'}" in capsys.readouterr().err

@@ -24,15 +24,17 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)  # A fork has none of the threads.
 
 
-def parallel(work: Callable[[T], R], items: Iterable[T], label: str = "") -> list[R]:
-    """`[work(item) for item in items]` on the engine's threads.
+def parallel(
+    work: Callable[[T], R], items: Iterable[T], label: str = "", most: int | None = None
+) -> list[R]:
+    """`[work(item) for item in items]` on the engine's threads, with `most` items in hand at once.
 
     The caller works too, so it sees Ctrl-C between items. Calls nested inside `work` share out
     whatever threads are left. With a `label`, progress is reported.
     """
     todo, outer = list(items), engine()
     threads = outer.threads
-    n_workers = min(threads, len(todo))
+    n_workers = min(threads, len(todo), most or threads)
     results: list[Any] = [None] * len(todo)
     tickets, finished = itertools.count(), itertools.count(1)
 

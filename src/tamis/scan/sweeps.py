@@ -119,8 +119,8 @@ def _serve(batch: Sequence[Request], threads: int) -> None:
 
     cells = max(map(len, wishes)) * source.shape[0]
     try:
-        with using(n_jobs=max(min(threads, 4 * block_cells(source) // max(cells, 1)), 1)):
-            parallel(serve, sorted(wishes))
+        with using(n_jobs=threads):
+            parallel(serve, sorted(wishes), most=max(4 * block_cells(source) // max(cells, 1), 1))
     except BaseException as error:
         for request in batch:
             request.results.set_exception(error)

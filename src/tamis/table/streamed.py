@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Array, Ints
-from tamis.runtime.engine import engine, using
+from tamis.runtime.engine import engine
 from tamis.runtime.memory import spell_size
 from tamis.runtime.scratch import Scratch
 from tamis.runtime.threads import parallel
@@ -107,8 +107,8 @@ def stream(groups: Sequence[Group], expected: int = 0) -> tuple[Table, list[Any]
         parts = [_cached(table.source, run, scratch) for run in runs(table.source)]
         return parts, Outline.of(table, remarks)
 
-    with using(n_jobs=min(engine().threads, 2)):  # One group is written while the next is decoded.
-        parts, outlines = zip(*parallel(store, groups, "Reading"), strict=True)
+    # One group is written while the next is decoded.
+    parts, outlines = zip(*parallel(store, groups, "Reading", most=2), strict=True)
     source = StreamedSource(JoinedSource([part for some in parts for part in some]), scratch.size)
     return outlined(source, outlines), [outline.remarks for outline in outlines]
 

@@ -1,7 +1,7 @@
-"""Many targets: one after another here, or each on a worker of a Dask cluster."""
+"""Many targets: side by side on threads, or each on a worker of a Dask cluster."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,25 +12,37 @@ from tamis.options.bundle import Options
 from tamis.options.running import RunOptions
 from tamis.results.record import SCHEMA, Record, plain_data
 from tamis.runtime.cluster import arrivals, submit, upload
-from tamis.scan import engine, using
+from tamis.scan import engine, parallel, using
+from tamis.table import Table
 from tamis.table.convert import is_lazy
 from tamis.table.mapped import mapping_of
+from tamis.table.streamed import StreamedSource
 from tamis.workflow.answer import answer
 from tamis.workflow.journal import Journal, named_files
 from tamis.workflow.recipe import recipe
 from tamis.workflow.study import Study
+
+ROW_BYTES = 4096  # what the work on one target takes for each row
 
 
 def each_target(study: Study, data: Any, names: list[str], journal: Journal) -> Record:
     """The record of all targets. Only those that the journal lacks are worked out."""
     found = {name: record for name in names if (record := journal.recall(name))}
     notes = [f"Resumed: {counted(len(found), 'target')} came from an unfinished run."] * bool(found)
+
+    def finish(record: Record) -> None:
+        found[record["target"]] = record
+        if "error" not in record:  # A full disk, say, is no reason to fail next time.
+            journal.keep(record)
+        engine().report("Targets", len(found), len(names))
+
+    todo = [name for name in names if name not in found]
     try:
-        for record in _attempts(study, data, [name for name in names if name not in found]):
-            found[record["target"]] = record
-            if "error" not in record:  # A full disk, say, is no reason to fail next time.
-                journal.keep(record)
-            engine().report("Targets", len(found), len(names))
+        if _suits_workers(data, todo):
+            for record in _from_workers(study, data, todo):
+                finish(record)
+        else:
+            _side_by_side(study.table, lambda name: finish(_attempt(study, name)), todo)
     except BaseException as error:
         if whereabouts := journal.whereabouts():
             error.add_note(whereabouts)
@@ -45,13 +57,23 @@ def each_target(study: Study, data: Any, names: list[str], journal: Journal) -> 
     }
 
 
-def _attempts(study: Study, data: Any, names: list[str]) -> Iterator[Record]:
+def _side_by_side(table: Table, work: Callable[[str], None], names: list[str]) -> None:
+    """As many targets at a time as there are threads and memory for."""
+    room = engine().budget // (2 * ROW_BYTES * table.n_rows)
+    # On a streamed table the threads go to one target's folds, which then share their passes.
+    most = 1 if isinstance(table.source, StreamedSource) else max(room, 1)
+    parallel(work, names, most=most)
+
+
+def _suits_workers(data: Any, names: list[str]) -> bool:
+    """With fewer targets than workers, it is better that all workers share each one's columns."""
     client = engine().client
     portable = not is_lazy(data) and mapping_of(data) is None
-    # With fewer targets than workers, it is better that all workers share each one's columns.
-    if client is None or not portable or len(names) < len(client.nthreads()):
-        yield from (_attempt(study, name) for name in names)
-        return
+    return client is not None and portable and len(names) >= max(len(client.nthreads()), 1)
+
+
+def _from_workers(study: Study, data: Any, names: list[str]) -> Iterator[Record]:
+    client = engine().client
     data = [path.resolve() for path in find_files(study.files)] if study.files else data
     running = RunOptions(memory=study.options.running.memory)
     options = replace(study.options, running=running)
