@@ -3,10 +3,19 @@
 from tamis.info.binned import Binned
 from tamis.methods.problem import Problem
 
+GLANCE_CELLS = 2**26
+GLANCE_ROWS = 20_000
+
 
 def binned(problem: Problem, bins: int | None = None) -> Binned:
     """The problem's columns and target as levels, fitted once on its training rows."""
     return problem.shared(_fit, bins)
+
+
+def glance(problem: Problem) -> Problem:
+    """The problem on as many rows as are quick to bin: enough to name suspects."""
+    most = min(max(GLANCE_CELLS // problem.table.n_columns, 2000), GLANCE_ROWS)
+    return problem if len(problem.rows) <= most else problem.shared(Problem.sampled, most)
 
 
 def _fit(problem: Problem, bins: int | None) -> Binned:

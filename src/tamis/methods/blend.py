@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.methods.bins import binned
+from tamis.methods.bins import binned, glance
 from tamis.methods.copies import SIMILAR
 from tamis.methods.discoveries import any_signal
 from tamis.methods.greedy import Criterion, greedy
@@ -25,7 +25,7 @@ PLAUSIBLE = 0.1  # false discovery rate
 
 
 def blend(problem: Problem, fill: bool = False) -> list[int]:
-    """Choose k columns, each time the one that stands out by class separation, CMIM and mRMR together.
+    """Choose k columns greedily, by the sum of class separation, CMIM and mRMR.
 
     With few rows each criterion is noisy in a way of its own, and their sum is steadier than a
     contest between them. With `fill`, near-copies are taken before columns with no sign of signal.
@@ -61,7 +61,7 @@ class _Sum:
 
 def _shortlist(problem: Problem, fill: bool) -> Ints:
     """The kept columns, and those with the clearest signal of their own."""
-    signal, keep = any_signal(problem), list(problem.keep)
+    signal, keep = any_signal(problem, glance(problem)), list(problem.keep)
     merit = signal.merit.copy()
     size = max(min(SHORTLIST, MOST_CELLS // min(len(problem.rows), MOST_ROWS)), 2 * problem.k)
     if fill:

@@ -15,10 +15,10 @@ from tamis.scores.significance import Scores, f_test
 STRAIGHT = 0.75  # the F test's share of the error rate
 
 
-def any_signal(problem: Problem) -> Scores:
-    """Two tests in one, by Bonferroni's rule: F for a trend, and χ² on bins for any other shape."""
+def any_signal(problem: Problem, sample: Problem) -> Scores:
+    """Two tests in one, by Bonferroni: F for a trend, and χ² on a sample's bins for any shape."""
     fit = linear(problem)
-    trend, shape = f_test(fit.moments, fit.freedom), independence(binned(problem))
+    trend, shape = f_test(fit.moments, fit.freedom), independence(binned(sample))
     pvalues = np.minimum(np.fmin(trend.pvalues / STRAIGHT, shape.pvalues / (1 - STRAIGHT)), 1)
     pvalues[~fit.usable] = np.nan
     surprise = -np.log10(np.maximum(pvalues, 1e-300))
@@ -27,7 +27,7 @@ def any_signal(problem: Problem) -> Scores:
 
 def discoveries(problem: Problem, fdr: float) -> SelectionPath:
     """The columns that pass Benjamini and Hochberg's rule. A pick's score is −log₁₀ p."""
-    path = ranked(problem, any_signal(problem), linear(problem).moments.strength, fdr)
+    path = ranked(problem, any_signal(problem, problem), linear(problem).moments.strength, fdr)
     note = (
         f"Each column was tested alone. On average at most {100 * fdr:g}% of those listed are "
         "unrelated to the target, if rows are independent and columns depend on each other "

@@ -4,7 +4,7 @@ Information measures find suspects quickly. Each is then tested on what is still
 the means of its bins, at a level that allows for the whole search.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import combinations
@@ -16,7 +16,7 @@ from scipy.special import fdtrc
 from tamis.arrays import Floats, Ints
 from tamis.info.binned import Binned
 from tamis.info.levels import Binning
-from tamis.methods.bins import binned
+from tamis.methods.bins import binned, glance
 from tamis.methods.copies import NearCopies
 from tamis.methods.lines import dimensions, relevance
 from tamis.methods.problem import Problem
@@ -28,9 +28,10 @@ LEVEL = 0.05  # the chance of a false curve, and that of a false pair
 SLIGHT = 0.002  # A smaller share of the variance is not worth a column.
 SUSPECTS = 12  # curves, and pairs, in each round
 ROUNDS = 3
+AGAIN = 0.9  # A search is repeated once the residual has fallen to this share.
 FEWEST_ROWS = 40
 MOST_ROWS = 20_000
-PAIR_BUDGET = 4e9  # pairs × words of 64 rows × cells: about a third of a second
+PAIR_BUDGET = 4e9  # pairs × words of 64 rows × cells: about half a second
 
 
 class Effect(NamedTuple):
@@ -44,21 +45,22 @@ def further_effects(problem: Problem, straight: Sequence[int]) -> list[Effect]:
     """Significant effects that bring in a column beyond the `straight` ones."""
     if len(problem.rows) < FEWEST_ROWS or len(straight) >= problem.table.n_columns:
         return []
-    problem = problem.sampled(MOST_ROWS)
-    residual, effects = _Residual(problem, straight), list[Effect]()
-    known, copies = set(straight), NearCopies(problem)
+    tested = problem.sampled(MOST_ROWS)
+    residual, effects = _Residual(tested, straight), list[Effect]()
+    known, copies = set(straight), NearCopies(tested)
+    left_when_run = {_curves: np.inf, _pairs: np.inf}
     # Classes are screened as they are, so a second round would find the same suspects.
-    for _ in range(1 if problem.target.classes else ROUNDS):
-        suspects = [s for s in _suspects(problem, residual) if not known.issuperset(s)]
-        residual.load([column for suspect in suspects for column in suspect])
-        if not (suspects := residual.significant(suspects)):
-            break
-        if not effects:  # Else a look-alike would get the credit for a known column's curve.
+    for search in [*left_when_run] * (1 if problem.target.classes else ROUNDS):
+        if not SLIGHT < residual.left < AGAIN * left_when_run[search]:
+            continue
+        left_when_run[search] = residual.left
+        screened = problem if problem.target.classes else replace(tested, target=residual.target)
+        suspects = residual.significant([s for s in search(screened) if not known.issuperset(s)])
+        if suspects and not effects:  # Else a look-alike gets the credit for a known one's curve.
             for own in [*combinations(straight, 1), *combinations(straight[:6], 2)]:
                 residual.explain(own, searched=1)
             for column in straight:
                 copies.add(column)
-        before = len(effects)
         for suspect in suspects:
             new = [column for column in suspect if column not in known]
             distinct = all(copies.original(column) is None for column in new)
@@ -67,8 +69,6 @@ def further_effects(problem: Problem, straight: Sequence[int]) -> list[Effect]:
                 known.update(new)
                 for column in new:
                     copies.add(column)
-        if len(effects) == before:
-            break
     return effects
 
 
@@ -91,14 +91,23 @@ class _Residual:
             slopes = np.linalg.pinv(units @ units.T, 1e-10, True) @ (units @ self.values)
             self.values -= units.T @ slopes
 
+    @property
+    def left(self) -> float:
+        return float((self.values**2).sum())
+
+    @property
+    def target(self) -> Target:
+        return Target("", self.values[:, 0])
+
     def load(self, columns: Sequence[int]) -> None:
         if new := list(set(columns).difference(self._lines)):
             self._lines.update(zip(new, self._problem.table.gather(new).T, strict=True))
 
     def significant(self, suspects: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
-        """Those that pass: curves first, since a pair's bins would explain them too."""
+        """Those that pass, the largest first."""
+        self.load([column for suspect in suspects for column in suspect])
         gains = {suspect: self._test(suspect)[0] for suspect in suspects}
-        return sorted(filter(gains.get, gains), key=lambda s: (len(s), -round(gains[s], 10)))
+        return sorted(filter(gains.get, gains), key=lambda s: -round(gains[s], 10))
 
     def explain(self, columns: tuple[int, ...], searched: int | None = None) -> float:
         """Take off what these columns explain, if it is significant, and return its share."""
@@ -107,7 +116,7 @@ class _Residual:
         return gain
 
     def _test(self, columns: tuple[int, ...], searched: int | None = None) -> tuple[float, Floats]:
-        left, dims = (self.values**2).sum(), dimensions(self._problem)
+        left, dims = self.left, dimensions(self._problem)
         level = LEVEL / (searched or self._problem.table.n_columns ** len(columns))
         best: tuple[float, Floats] = 0.0, np.zeros(1)
         for count in (4, 8) if len(columns) == 1 else (2, 4):
@@ -135,20 +144,18 @@ class _Residual:
         return self._binned[column, count]
 
 
-def _suspects(problem: Problem, residual: _Residual) -> Iterator[tuple[int, ...]]:
+def _curves(problem: Problem) -> list[tuple[int, ...]]:
+    """The columns that tell most beyond their straight line."""
+    problem = glance(problem)
+    straight_bits: Floats | float = 0.0  # A residual has no straight part left to speak of.
     if problem.target.classes:
         straight_bits = -np.log2(np.maximum(1 - (relevance(problem) ** 2).sum(axis=1), 1e-9)) / 2
-    elif (residual.values**2).sum() < SLIGHT:
-        return
-    else:
-        problem, straight_bits = replace(problem, target=Target("", residual.values[:, 0])), 0
     curved = binned(problem).relevance - straight_bits
     ranking = problem.table.ranking(curved)[:SUSPECTS]
-    yield from ((column,) for column in ranking[~np.isnan(curved[ranking])].tolist())
-    yield from _pairs(problem)
+    return [(column,) for column in ranking[~np.isnan(curved[ranking])].tolist()]
 
 
-def _pairs(problem: Problem) -> list[tuple[int, int]]:
+def _pairs(problem: Problem) -> list[tuple[int, ...]]:
     """The pairs that tell most beyond what each tells alone, within a budget of work."""
     n_rows, n_columns = len(problem.rows), problem.table.n_columns
     n_classes = np.count_nonzero(problem.target.counts) if problem.target.classes else 3
