@@ -148,7 +148,7 @@ def demo(
     outputs = Outputs(json=json, report=report)
     outputs.check([])
     with progress_bars():
-        plant = tamis.datasets.make_plant(random_state=random_state)
+        plant = tamis.datasets.make_plant(20_000, 1000, sampled_every=30, random_state=random_state)
         result = tamis.select(plant.frame, plant.target)
     result.record["recipe"]["command"] = f"tamis demo --random-state {random_state}"
     truth = ", ".join(f"{driver.name} ({driver.delay} min)" for driver in plant.drivers)

@@ -13,7 +13,6 @@ from tamis.arrays import Floats
 from tamis.errors import TamisError, listing, unknown
 from tamis.judging.forest import balanced_weights
 from tamis.table import Target, Task
-from tamis.table.encoding import mid_ranks
 
 
 class Metric(NamedTuple):
@@ -63,13 +62,16 @@ def _misordered(truth: Target, predictions: Floats) -> Floats:
     classes = present[1:] if len(truth.classes) == 2 else present
     losses = np.zeros(n_rows)
     for code in classes:
-        inside, scores = truth.codes == code, predictions[:, code]
-        ranks = mid_ranks(scores)
-        for side, sign in ((inside, 1), (~inside, -1)):
-            size = np.count_nonzero(side)
-            others_below = (ranks[side] - mid_ranks(scores[side])) / (n_rows - size)
-            wrong = 1 - others_below if sign > 0 else others_below
-            losses[side] += wrong.mean() + (wrong - wrong.mean()) * n_rows / size
+        inside = truth.codes == code
+        _, level = np.unique(predictions[:, code], return_inverse=True)
+        members, everyone = np.bincount(level, inside), np.bincount(level)
+        size, others = members.sum(), everyone - members
+        # For each level of the score: the share of the other side that is on its wrong side.
+        as_member = 1 - (others.cumsum() - others / 2) / (n_rows - size)
+        as_other = (members.cumsum() - members / 2) / size
+        mean = members @ as_member / size
+        influence = (as_member - mean) / size, (as_other - mean) / (n_rows - size)
+        losses += mean + n_rows * np.where(inside, influence[0][level], influence[1][level])
     return losses / len(classes)
 
 

@@ -10,12 +10,10 @@ from tamis.arrays import Floats, Ints
 from tamis.judging import Judge, design
 from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
-from tamis.plant.terms import PLAIN, Term
+from tamis.plant.terms import PLAIN
 from tamis.scan import block_width, shelf_for, together
 from tamis.verdict.plan import MOST_ROWS, Fold, Training, plan, thinned
 from tamis.verdict.pooled import Pooled
-
-Input = tuple[int, tuple[Term, ...]]
 
 TIME_CLUSTERS = 24
 LOADED_CELLS = 2**21
@@ -35,9 +33,7 @@ class Trials:
         self.whole, self.scheme = plan(problem, test)
         self.taught = problem if test is None else problem.take(self.whole.training.rows)
         self._paths: dict[tuple[Method, Training], SelectionPath] = {}
-        self._lines = shelf_for(problem.record)
-        self._designs: dict[tuple[Training, Input], tuple[Floats, Floats]] = {}
-        self._predictions: dict[tuple[Training, Judge, tuple[Input, ...]], Floats] = {}
+        self._lines, self._designs, self._predictions = map(shelf_for, [problem.record] * 3)
 
     def run(self, methods: Sequence[Method], trainings: Iterable[Training]) -> None:
         """Run each method on each training set, unless that has been done."""
@@ -95,8 +91,9 @@ class Trials:
                     categorical = np.full(len(lines), self.problem.record.categorical[one[0]])
                     made = design(lines[:, rows], lines[:, training.asked], categorical, target)
                     self._designs[training, one] = made[:2]
-                trains.append(self._designs[training, one][0])
-                tests.append(self._designs[training, one][1])
+                train, test = self._designs[training, one]
+                trains.append(train)
+                tests.append(test)
             self._predictions[key] = judge.predict(np.vstack(trains), target, np.vstack(tests))
         return self._predictions[key]
 

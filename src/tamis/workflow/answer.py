@@ -1,14 +1,13 @@
 """One target's whole answer, as the plain data that a `Selection` holds."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tamis.errors import counted, listing
-from tamis.methods.series.blas import serial_blas
 from tamis.results.record import SCHEMA, Record, plain_data
+from tamis.runtime.blas import serial_blas
 from tamis.verdict.certainty import correlate, giveaways, stand_ins
 from tamis.verdict.verdict import Verdict
 from tamis.workflow.choosing import try_case
@@ -24,13 +23,9 @@ STEADY = 0.8  # the share of folds that choose a pick, on average
 MOST_GIVEAWAYS = 3  # rounds of setting them aside
 
 
+@serial_blas()
 def answer(study: Study, given: Any) -> Record:
     """Choose columns for one target, judge them, and say what there is to know."""
-    with serial_blas() if study.axis else nullcontext():
-        return _answer(study, given)
-
-
-def _answer(study: Study, given: Any) -> Record:
     case = study.case(given)
     verdict = try_case(study, case)
     taught, picks = verdict.trials.taught, verdict.picks

@@ -11,6 +11,7 @@ from tamis.options.bundle import Options
 from tamis.options.selecting import METHODS
 from tamis.results.overviews import Comparison
 from tamis.results.record import SCHEMA, Record, plain_data
+from tamis.runtime.blas import serial_blas
 from tamis.scan import engine, using
 from tamis.verdict.certainty import overlaps, recurrence, stand_ins
 from tamis.verdict.trials import Trials
@@ -51,8 +52,7 @@ def run_comparison(data: Any, target: Any, methods: Sequence[str], options: Opti
         entries, names = [], names or _suitable(case)
         for done, name in enumerate(names, 1):
             entries.append(_entry(study, case, trials, name))
-            if progress := engine().progress:
-                progress("Methods", done, len(names))
+            engine().report("Methods", done, len(names))
         return Comparison(_record(study, case, entries))
 
 
@@ -65,6 +65,7 @@ def _suitable(case: Case) -> list[str]:
     return [name for name in METHODS if name not in unsuited]
 
 
+@serial_blas()
 def _entry(study: Study, case: Case, trials: Trials, name: str) -> tuple[Verdict, Record]:
     verdict = try_method(study, case, name, trials, final=False)
     rehearsal = verdict.procedure.method

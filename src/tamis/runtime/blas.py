@@ -12,7 +12,7 @@ _callers = 0
 
 @contextmanager
 def serial_blas() -> Iterator[None]:
-    """A search makes thousands of small products, between which idle BLAS threads spin.
+    """A verdict makes thousands of small products, between which idle BLAS threads spin.
 
     The limit is the whole process's, so the first caller sets it and the last one lifts it.
     """
