@@ -283,6 +283,7 @@ def test_identifiers_are_neither_times_nor_amounts(load, form):
 def test_numbers_that_became_categories_are_pointed_out(load):
     amounts = "x,y\n" + "".join(f"USD {i}.5,1\n" for i in range(9))
     assert "'USD 0.5' are not plain numbers" in load(amounts).notes[0]
+    assert load(amounts, categorical="x").notes == ()
     assert "--numeric" in load("x,y\n" + "".join(f"{boat},1\n" for boat in BOATS)).notes[0]
 
 
@@ -292,3 +293,8 @@ def test_months_are_pointed_out(load, spelling):
     content = "issued,x\n" + "".join(f"{month:{spelling}},1\n" for month in months)
     assert "--date-format" in load(content).notes[0]
     assert load(content, date_format=spelling).frame["issued"].to_list() == months
+
+
+def test_a_name_that_polars_takes_for_a_pattern(load, refusal):
+    assert load("^a$,b\n" + "1.5,2\n" * 9).frame.shape == (9, 2)
+    assert "Rename" in refusal("^a$,b\nx,2\n")

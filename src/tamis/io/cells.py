@@ -18,6 +18,7 @@ from tamis.errors import TamisError
 from tamis.io.streams import Lines
 
 _END = "\x1e"  # The cell that ends each row.
+_SEPARATORS = ",;\t|"
 _LONG_RUN = 1_000  # So many neighbouring cells are quicker to slice than to gather.
 _QUOTED = r'"(?:[^"]++|"")*+"'
 
@@ -106,12 +107,15 @@ def is_filled(cells: pl.Series) -> Bools:
 
 def find_separator(text: bytes, path: Path) -> str:
     """The separator that CleverCSV finds in a small sample. It takes seconds on long lines."""
-    import clevercsv
-
     head = re.sub(f"{_QUOTED}|\0", "a", text[: 2**18].decode(errors="ignore"))
     lines = [line.strip(" ")[:300] for line in head.split("\n", 200)[:200] if line.strip()]
     lines = [line for line in lines[:24] + lines[24:][-12:] if line[0] != "#" or line == lines[-1]]
-    dialect = clevercsv.Detector().detect("\n".join([*lines, ""]), delimiters=",;\t|")
+    marks = [mark for mark in _SEPARATORS if any(mark in line for line in lines)]
+    if len(marks) == 1 and all(marks[0] in line for line in lines):
+        return marks[0]  # There is nothing to choose, and CleverCSV is slow to load.
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect("\n".join([*lines, ""]), delimiters=_SEPARATORS)
     if dialect is None:
         raise TamisError(
             f"The fields of {path} can be told apart in several ways. Give --separator."

@@ -53,7 +53,8 @@ def read_dates(text: pl.Series, order: str | None) -> Readings:
             row = (times.is_null() & text.is_not_null()).arg_true()[0]
             if not (spelling := _spelling(text[row], order)) or parse(spelling)[row] is None:
                 break
-            times = times.fill_null(parse(spelling))
+            # Orders that agree share one copy.
+            times = times.fill_null(parse(spelling)) if times.count() else parse(spelling)
         return str(text[row])
 
     if order:

@@ -3,11 +3,13 @@
 import math
 import re
 from pathlib import Path
+from typing import cast
 
 import polars as pl
 
 from tamis.errors import TamisError, listing
-from tamis.io.names import TIME, is_called
+from tamis.io.names import TIME, is_called, named_by
+from tamis.options.reading import ReadOptions
 
 _SAMPLE = 100  # cells of a column
 _STAMP = (
@@ -33,7 +35,9 @@ def refuse_totals(frame: pl.DataFrame, path: Path) -> None:
     for column in frame[:, :20] if frame.height >= 8 else ():
         if column.dtype.is_numeric() and (last := column[-1]) is not None:
             above = column[:-1].cast(pl.Float64)
-            stands_out = not (above.abs() >= abs(last)).any()
+            stands_out = all(
+                abs(cast(float, end or 0)) < abs(last) for end in (above.min(), above.max())
+            )
             n_numbers += 1
             n_sums += stands_out and math.isclose(above.sum(), last, rel_tol=1e-4)
     if n_sums >= max(2, n_numbers / 3):
@@ -52,12 +56,14 @@ def refuse_unread_times(labels: pl.Series) -> None:
         )
 
 
-def doubts(frame: pl.DataFrame) -> list[str]:
+def doubts(frame: pl.DataFrame, options: ReadOptions) -> list[str]:
     """Notes on columns that may be times or amounts in another guise."""
     names, amounts = frame.columns, {}
+    declared = named_by(options.categorical, names)
     notes = [_numbered_time_note(frame[name]) for name in names[:3] + names[-3:]]
     for name, dtype in zip(names, frame.dtypes, strict=True):
-        if dtype != pl.Categorical or not (example := _example(frame[name], f"{_AMOUNT}|{_MONTH}")):
+        guessed = dtype == pl.Categorical and name not in declared
+        if not guessed or not (example := _example(frame[name], f"{_AMOUNT}|{_MONTH}")):
             continue
         if re.fullmatch(_MONTH, example):
             notes.append(f"{name!r} is read as text. If {example!r} is a time, give --date-format.")

@@ -151,7 +151,7 @@ def _finished(reading: Reading, options: ReadOptions) -> Reading:
     late = named_by(options.categorical, set(frame.columns).difference(names))
     late -= named_by(options.numeric, late)
     reading = reading.changing(as_labels(frame[name], options) for name in late)
-    return replace(reading, notes=as_notes([Remarks.on(reading, frame.width)]))
+    return replace(reading, notes=as_notes([Remarks.on(reading, options, frame.width)]))
 
 
 def _read_labels(options: ReadOptions, header: int | None) -> Reading:

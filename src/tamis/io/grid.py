@@ -144,7 +144,7 @@ def _held(values: pl.DataFrame, times: Ints, rows: Ints, grid: Ints, age: int) -
     last = np.searchsorted(times, grid, side="right") - 1
     stale = pl.Series((last < 0) | (grid - times[last] > age))
     picks = pl.Series(rows[last]).set(stale, None)
-    return pl.DataFrame([column.gather(picks) for column in values])
+    return pl.DataFrame([column.alias("").gather(picks).alias(column.name) for column in values])
 
 
 def _age(times: Ints, step: int, max_age: int | None) -> int:

@@ -86,4 +86,4 @@ def _finished(
 ) -> tuple[pl.DataFrame, Remarks]:
     reading = without_stand_ins(read(names), options.missing)
     reading = as_wide(reading, replace(options, layout="wide"))
-    return reading.frame, Remarks.on(reading, n_columns)
+    return reading.frame, Remarks.on(reading, options, n_columns)

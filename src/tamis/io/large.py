@@ -23,6 +23,7 @@ from tamis.io.parsing import (
     different_columns,
     number_series,
     parse_columns,
+    text_columns,
 )
 from tamis.io.reading import GAPS, TALLY, Reading, tallied
 from tamis.io.spool import Spool, in_pieces
@@ -157,9 +158,7 @@ def _spooled_batches(batches: Iterable[Batch], lanes: Lanes) -> Collected:
     for some in in_pieces(batches, _batch_bytes):
         lines = np.empty((len(lanes.numbers), sum(batch.numbers.shape[1] for batch in some)))
         numbers.add(np.concatenate([batch.numbers for batch in some], axis=1, out=lines).T)
-        cells = pl.concat([batch.texts for batch in some], rechunk=True)
-        each = {name: cells.gather_every(len(lanes.texts), j) for j, name in enumerate(lanes.texts)}
-        texts.add(pl.DataFrame(each))
+        texts.add(pl.DataFrame(text_columns([batch.texts for batch in some], lanes.texts)))
         dates += [batch.dates for batch in some]
         tally = pl.concat([tally, tallied(pl.concat(batch.gaps for batch in some))])
         tally = tally.group_by("column", "text").sum()

@@ -9,7 +9,7 @@ import polars as pl
 from tamis.errors import TamisError, counted, listing
 from tamis.io.grid import Signal, microseconds, on_one_axis
 from tamis.io.long import from_long, long_roles
-from tamis.io.names import named_by, shown, with_final_names, written
+from tamis.io.names import check_name, named_by, shown, with_final_names, written
 from tamis.io.paired import from_pairs, is_paired
 from tamis.io.reading import Reading
 from tamis.io.text import as_seconds
@@ -87,6 +87,7 @@ def _resampled(reading: Reading, time: str, options: ReadOptions) -> Reading:
     worded = {shown(name): rows.to_numpy() for name, rows in zip(*by_column, strict=True)}
     signals, unbroken = [], []
     for column in frame.drop(time):
+        check_name(column.name)
         is_read = column.is_not_nan() if column.dtype.is_float() else column.is_not_null()
         has_reading = is_read.fill_null(False).to_numpy(writable=True)
         has_reading[worded.get(column.name, [])] = True

@@ -114,7 +114,8 @@ def _signals(
     Values were read as numbers, so the labels of a tag such as a mode are among the gaps.
     """
     tags, stamps, values = (reading.frame[name].rechunk() for name in roles[:3])
-    times, rows_of = microseconds(stamps), _rows_by_tag(tags.set(stamps.is_null(), None))
+    timed = tags.set(stamps.is_null(), None) if stamps.has_nulls() else tags
+    times, rows_of = microseconds(stamps), _rows_by_tag(timed)
     gaps = reading.gaps.filter(pl.col("column") == roles.value)
     gaps = gaps.with_columns(column=tags.gather(gaps["row"])).drop_nulls("column")
     usable = ~is_bad.gather(gaps["row"]) & stamps.gather(gaps["row"]).is_not_null()

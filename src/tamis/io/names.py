@@ -74,3 +74,9 @@ def named_by(entries: Sequence[str], names: Collection[str], strict: bool = Fals
 def check_width(n_columns: int, path: Path) -> None:
     if n_columns > MOST_COLUMNS:
         raise TamisError(f"{path} has {n_columns:,} columns, past the limit of {MOST_COLUMNS:,}.")
+
+
+def check_name(name: str) -> None:
+    """Polars takes such a name for a pattern, and then cannot work on its column."""
+    if name.startswith("^") and name.endswith("$"):
+        raise TamisError(f"The name of column {name!r} starts with ^ and ends with $. Rename it.")

@@ -12,6 +12,7 @@ from tamis.io.doubts import doubts
 from tamis.io.names import shown
 from tamis.io.reading import Reading
 from tamis.io.standins import HUGE, likely_stand_ins
+from tamis.options.reading import ReadOptions
 
 _GLANCE = 20_000_000  # The cells that are searched for stand-ins; `tamis inspect` searches all.
 
@@ -24,10 +25,12 @@ class Remarks(NamedTuple):
     stand_ins: dict[str, float]
 
     @classmethod
-    def on(cls, reading: Reading, n_columns: int) -> "Remarks":
+    def on(cls, reading: Reading, options: ReadOptions, n_columns: int) -> "Remarks":
         """On some of the `n_columns` columns of a table, or on all of them."""
         glance = reading.frame.head(max(1_000, _GLANCE // max(n_columns, 1)))
-        return cls((*reading.notes, *doubts(glance)), reading.tally, likely_stand_ins(glance))
+        return cls(
+            (*reading.notes, *doubts(glance, options)), reading.tally, likely_stand_ins(glance)
+        )
 
 
 def as_notes(remarks: Sequence[Remarks]) -> tuple[str, ...]:

@@ -39,6 +39,7 @@ from tamis.options.reading import ReadOptions
 
 _ABSENT = 2**31  # A position past the end of every row.
 _MOST_THREADS = 8
+_TALL = 2**18  # rows of text that are worth cutting into columns
 _WIDE = 1_000  # columns
 
 
@@ -265,11 +266,24 @@ def _collect(batches: Iterable[Batch], lanes: Lanes) -> Collected:
     }
     for name in reversed(lanes.dates):
         columns[name] = choose_dates(shown(name), [readings.pop() for readings in dates])
-    cells = pl.concat(texts, rechunk=True)
-    texts.clear()
-    for j, name in enumerate(lanes.texts):
-        columns[name] = cells.gather_every(len(lanes.texts), j).alias(name)
+    columns |= text_columns(texts, lanes.texts)
     return Collected(columns, pl.concat(gaps), TALLY.to_frame(), notes)
+
+
+def text_columns(batches: list[pl.Series], names: list[str]) -> dict[str, pl.Series]:
+    """The columns of the text lane. `batches` is emptied, so that its memory is used again."""
+    parts: list[list[pl.Series]] = [[] for _ in names]
+    while batches:
+        some = [batches.pop(0)]
+        while batches and sum(map(len, some)) < _TALL * len(names):
+            some.append(batches.pop(0))
+        cells = pl.concat(some, rechunk=True)
+        for j, own in enumerate(parts):
+            own.append(cells.gather_every(len(names), j))
+    return {
+        name: pl.concat(own, rechunk=False).alias(name)
+        for name, own in zip(names, parts, strict=True)
+    }
 
 
 def number_series(name: str, line: Floats) -> pl.Series:
@@ -303,6 +317,6 @@ def _doubtful(
         column = columns[name]
         if name in numeric or (column.dtype != pl.Int64 and column.count() >= sum(counts)):
             return False
-        return not holds_numbers(column.drop_nulls().to_numpy(), own, np.array(counts))
+        return not holds_numbers(column.alias("").drop_nulls().to_numpy(), own, np.array(counts))
 
     return [name for name in lanes.numbers if name in worded and is_doubtful(name, *worded[name])]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import polars as pl
 
 from tamis.errors import listing
-from tamis.io.names import shown
+from tamis.io.names import check_name, shown
 
 GAPS = pl.Schema({"column": pl.Categorical(), "row": pl.UInt32(), "text": pl.Categorical()})
 TALLY = pl.Schema({"column": pl.Categorical(), "text": pl.Categorical(), "len": pl.Int64()})
@@ -61,6 +61,7 @@ def new_gaps(before: pl.Series, after: pl.Series) -> pl.DataFrame:
     """The cells of a column that held something before and are gaps after."""
     if after.null_count() == before.null_count():
         return GAPS.to_frame()
+    check_name(before.name)
     rows = (after.is_null() & before.is_not_null()).arg_true()
     text = before.gather(rows).cast(pl.String).str.strip_chars()
     text = text.str.strip_suffix(".0") if before.dtype.is_float() else text

@@ -10,7 +10,7 @@ import polars as pl
 from tamis.arrays import Bools, Floats, Ints
 from tamis.errors import TamisError
 from tamis.io.dates import CLOCK, DATE, choose_dates, parse_clocks, parse_spelled, read_dates
-from tamis.io.names import TIME, is_called
+from tamis.io.names import TIME, check_name, is_called
 from tamis.io.numbers import EITHER_WAY, Mark, decisive, parse_numbers
 from tamis.io.states import NEVER_A_LABEL, STATE
 from tamis.options.reading import ReadOptions
@@ -55,6 +55,7 @@ def settle(
     column: pl.Series, options: ReadOptions, likely: Mark | None = None, numeric: bool = False
 ) -> Settled:
     """Settle a column of strings or categories. `likely` is the decimal mark of its file."""
+    check_name(column.name)
     if column.dtype == pl.String and not (options.decimal or options.date_format) and likely != ",":
         numbers = column.cast(pl.Float64, strict=False)
         if numbers.null_count() == column.null_count():
@@ -71,6 +72,7 @@ def settle(
 
 def as_labels(column: pl.Series, options: ReadOptions) -> pl.Series:
     """Any column as categories, spelled as it is but for padding."""
+    check_name(column.name)
     if column.dtype.is_float():
         column = whole_as_integers(column.fill_nan(None))
     column = column if column.dtype == pl.Categorical else column.cast(pl.String)
@@ -85,6 +87,7 @@ def as_categories(values: pl.Series) -> pl.Series:
 
 def cleaned(text: pl.Series, options: ReadOptions) -> pl.Series:
     """Text without padding, with accents composed, and null where blank or named as missing."""
+    check_name(text.name)
     word = pl.first().str.strip_chars().str.strip_chars("\0")
     if text.str.contains("[^[:ascii:]]").any():  # Composing takes ten times as long as all else.
         word = word.str.normalize("NFC")
