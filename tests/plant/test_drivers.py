@@ -73,6 +73,20 @@ def test_drift_chooses_nothing(problem_of, walks):
     assert with_delays(jmi)(problems[0]).size == 0
 
 
+def test_coincidences_do_not_vouch_for_each_other(problem_of, walks, rng):
+    tags, drifts = walks(400, 200), walks(400, 12).values()
+    targets = [tags["t0"] + drift / 4 + rng.standard_normal(400) for drift in drifts]
+    picks = [set(found(problem_of(tags | {"y": y}, max_lag=10))) for y in targets]
+    assert picks.count({"t0"}) >= 11
+
+
+def test_a_laboratory_target(problem_of):
+    plant = make_plant(8000, 100, n_drivers=3, sampled_every=20)
+    assert plant.frame[plant.target].is_not_nan().sum() == 400
+    picks = found(problem_of(plant.frame.rename({plant.target: "y"})))
+    assert set(picks) == {driver.name for driver in plant.drivers}
+
+
 def test_one_shared_spike_is_no_evidence(problem_of, walks):
     tags = walks(1000, 5)
     tags["t0"][500] = tags["t1"][500] = 1e4

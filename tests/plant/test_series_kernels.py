@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import detrend, freqz, lfilter
+from tamis.methods.series.blas import serial_blas
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from tamis.kernels import series
 from tamis.kernels.lags import best_lags, shifted_products
@@ -131,3 +133,15 @@ def test_first_order(rng):
     expected = lfilter([0.2], [1, -0.8], line)
     first_order(line, 0.8)
     np.testing.assert_allclose(line, expected, atol=1e-6)
+
+
+def test_blas_gets_its_threads_back_from_the_last_caller():
+    def threads():
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        before, first, second = threads(), serial_blas(), serial_blas()
+        first.__enter__(), second.__enter__(), first.__exit__(None, None, None)
+        assert threads() == {1}
+        second.__exit__(None, None, None)
+        assert threads() == before

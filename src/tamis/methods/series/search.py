@@ -19,7 +19,7 @@ SMALLEST_SHARE = 0.002  # of the whitened squares left, for an input to be worth
 MOST_ROUNDS = 16
 MOST_REFUSALS = 3  # in a round
 TRIAL = 0.3  # the share of the evidence that gets a tag a trial
-FEWEST_FOR_TRIAL = 500  # readings; with fewer, coincidences vouch for each other
+FEWEST_FOR_TRIAL = 80  # readings
 BEYOND_DOUBT = 10  # times the evidence that is needed
 SETTLED = -1e9  # the price of a column that has to be there
 
@@ -42,10 +42,11 @@ class Search:
         first = np.full(sample.record.n_columns, max(sample.needed(0) * TRIAL, floor))
         first[list(self._settled)] = SETTLED
         further = max(threshold(FALSE_ALARM / sample.searched(0, 1)), floor)
-        self._prices = Prices(first, further, start if frozen else ())
+        self._further = further
+        self._prices = Prices(first, further * TRIAL, start) if frozen else Prices(first, further)
         self._fit = Fit.of(sample, self._target, start)
         self._n_finalists = int(np.clip(2**17 // len(sample.slots), FINALISTS, SHORTLIST // 2))
-        self._refusals = 0
+        self._refusals, self._trials = 0, len(sample) >= FEWEST_FOR_TRIAL
 
     def run(self, recruit: bool = True) -> list[Input]:
         """Go on until a round changes no tag and gains little. Only `recruit` tries new tags."""
@@ -60,9 +61,11 @@ class Search:
             inputs = Stepwise(sample, before, self._edges(listed), self._prices).run(self._admit)
             self._refit(inputs)
             gain = len(sample) * np.log(before.left / self._fit.left)
-            settled = self._fit.columns == before.columns and gain < self._prices.further
-            if settled and not self._drop_weakest():
+            settled = self._fit.columns == before.columns and gain < self._further
+            if settled and not self._prune():
                 break
+        else:
+            self._prune()
         return list(self._fit.inputs)
 
     @staticmethod
@@ -107,24 +110,40 @@ class Search:
         return {s: {e for e in cuts if 0 <= e <= sample.max_lag + 1} for s, cuts in edges.items()}
 
     def _admit(self, new: Input, others: Sequence[Input], shadow: Floats, slopes: Floats) -> bool:
-        """Whether a new tag has the evidence, and repeats no other. See `Stepwise.run`."""
+        """Whether a new input has the evidence, and repeats no other. See `Stepwise.run`."""
         sample, column = self._sample, new.signal.column
-        if column in self._settled or self._refusals >= MOST_REFUSALS:
-            return column in self._settled
+        further = any(one.signal.column == column for one in others)
+        if self._prices.further == self._further if further else column in self._settled:
+            return True
+        if not further and self._refusals >= MOST_REFUSALS:
+            return False
         lines = sample.values([*others, new])
         line, residual = lines[-1] - shadow @ lines[:-1], self._target - slopes @ lines[:-1]
         white, left = self._fit.whitener(np.array([line, residual]))
         slope = white @ left / max(white @ white, 1e-300)
+        # Until an input is in, the whitener takes its slow effect for noise and hides it.
+        masked = (residual - slope * line).var() < 0.9 * residual.var()
+        if further:
+            if len(sample) * slope * (white @ left) >= self._further * (left @ left):
+                return True
+            needed = self._further / 2  # A needless term costs little, and this one explains much.
+            return masked and support(residual, line, slope, len(others), sample.blanks) >= needed
         needed = sample.needed(column, new.window)
-        # Slow drivers mask each other. One that explains much comes in on trial.
-        if others and (residual - slope * line).var() < 0.9 * residual.var():
-            needed *= TRIAL if len(sample) >= FEWEST_FOR_TRIAL else 1
+        if others and masked:  # Slow drivers mask each other too, so it comes in on trial.
+            needed *= TRIAL if self._trials else 1
         if support(residual, line, slope, len(others), sample.blanks, needed) < needed:
             self._refusals += 1
             return False
         return not (
             sample.problem.distinct and repeats(lines, np.r_[slopes - slope * shadow, slope])
         )
+
+    def _prune(self) -> bool:
+        """Drop all tags that fall short, and tell if there were any. That ends the trials."""
+        before = self._fit
+        while self._drop_weakest():
+            self._trials = False
+        return self._fit is not before
 
     def _drop_weakest(self) -> bool:
         """Drop the tag that falls furthest short now that all are in, if any does.

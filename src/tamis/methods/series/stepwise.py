@@ -66,8 +66,8 @@ class Stepwise:
         """Take the best move until none helps.
 
         Args:
-            admit: Has the last word on a new tag. It gets the input, the other inputs, and the
-                weights by which those explain the input and the target.
+            admit: Has the last word on a new tag, and on a further input of a chosen one. It gets
+                the input, the others, and the weights by which those explain it and the target.
         """
         for _ in range(200):
             move = self._best_move()
@@ -75,7 +75,7 @@ class Stepwise:
                 break
             leaving, entering = move
             others = [place for place in self._chosen if place != leaving]
-            if entering is None or self._columns[entering] in self._columns[self._chosen]:
+            if entering is None or self._is_settling(leaving, entering):
                 self._chosen = others if entering is None else [*others, entering]
                 continue
             cross = self._half[others] @ self._sums[[*others, entering]].T
@@ -85,6 +85,10 @@ class Stepwise:
             else:
                 self._open &= self._columns != self._columns[entering]
         return [self.inputs[place] for place in sorted(self._chosen)]
+
+    def _is_settling(self, leaving: int | None, entering: int) -> bool:
+        """Whether a move only swaps an input for one of a tag that is chosen already."""
+        return leaving is not None and self._columns[entering] in self._columns[self._chosen]
 
     def _best_move(self) -> tuple[int | None, int | None] | None:
         """The input to drop and the one to add. Either may be None."""
