@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import numbers
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -19,6 +20,13 @@ def unknown(what: str, name: str, known: Iterable[str]) -> TamisError:
     else:
         remedy = f"Choose from {listing(spelled.values(), most=10)}."
     return TamisError(f"There is no {what} {name!r}. {remedy}")
+
+
+def whole_number(name: str, value: object, least: int = 1) -> int:
+    """The value of an option that must be an integer of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
+        raise TamisError(f"{name} is {value!r}. Give a whole number from {least} up.")
+    return int(value)
 
 
 def listing(names: Iterable[object], last: str = "and", most: int = 5) -> str:

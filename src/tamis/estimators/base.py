@@ -112,7 +112,8 @@ class Selector(SelectorMixin, BaseEstimator):
         self.gains_ = np.array([pick.score for pick in picks])
         self._path, self._columns = path.sets, columns
         self.task_, self.notes_ = task, list(path.notes)
-        vars(self).update({f"{name}_": value for name, value in path.details.items()})
+        for name, value in path.details.items():
+            setattr(self, f"{name}_", value)
         if self.k is not None and len(path.sets) < self.k:
             usable = counted(len(path.sets), "usable column")
             self.notes_.append(f"k is {self.k}, but the table has {usable}.")

@@ -22,7 +22,7 @@ R = TypeVar("R")
 
 WIDEST_TILE, WIDEST_PART = 512, 4096
 PART_CELLS = 2**18, 3 * 2**20  # the least and the most
-STRIP_CELLS, MOST_CELLS = 2**19, 2**24  # binned at once: where rows allow, and at the most
+STRIP_CELLS, MOST_CELLS = 2**18, 2**24  # binned at once: where rows allow, and at the most
 THREAD_CELLS = 2**21  # A pass over fewer values is over before a second thread has woken.
 
 
@@ -159,8 +159,9 @@ class Binned:
             return Part.of(start, np.vstack([one.codes() for one in singles]), singles[0].classes)
 
         prepared = Prepared(parallel(part, range(0, len(chosen), width)), width)
-        bits, entropy, n_levels = (field[chosen] for field in self._singles)
-        return replace(self, prepared=prepared, _singles=(bits, entropy, n_levels))
+        bits, entropy, n_levels = self._singles
+        singles = bits[chosen], entropy[chosen], n_levels[chosen]
+        return replace(self, prepared=prepared, _singles=singles)
 
     def _column(self, column: int) -> Part:
         return self.prepared.pick([column], Part.column)[0]

@@ -17,6 +17,7 @@ Strategy: TypeAlias = Literal["quantile", "uniform"]
 
 PLAIN_BINS = 10
 SAMPLE = 2**16  # rows, which place a quantile to about 0.2% of all rows
+DISTINCT = 256  # values that a sample must hold to stand for its column
 MOST_COMPARISONS = 64  # With more edges than this, a search beats comparing with each of them.
 
 
@@ -86,9 +87,9 @@ class Binning:
             return self._cut(lines[which])
         sample = lines.take(_sample_rows(lines.shape[1]), axis=1)[which]
         edges, n_edges = self._cut(sample)
-        # With few distinct values each one counts, and a sample could miss the rare ones.
+        # Among few distinct values each one counts, and a sample could miss the rare ones.
         steps = (sample[:, 1:] > sample[:, :-1]) & np.isfinite(sample[:, 1:])
-        few = steps.sum(axis=1) <= self.few
+        few = steps.sum(axis=1) < DISTINCT
         edges[few], n_edges[few] = self._cut(lines[which[few]])
         return edges, n_edges
 

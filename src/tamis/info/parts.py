@@ -9,6 +9,7 @@ import numpy as np
 
 from tamis.arrays import Bools, Ints
 from tamis.kernels.counting import sum_terms
+from tamis.kernels.layout import aligned_zeros
 from tamis.kernels.planes import LANES, count_levels, pack, sum_pair_terms
 
 MOST_PLANES = 32  # Beyond this, planes take more memory than the numbers did.
@@ -73,7 +74,8 @@ class Part:
         padded = np.empty((len(codes), codes.shape[1] + 64), np.uint8)
         padded[:, :-64] = codes
         padded[places], heights[places] = 0, 1
-        planes = _aligned_zeros((-(-len(codes) // LANES), int(heights.max()), n_words, LANES))
+        shape = -(-len(codes) // LANES), int(heights.max()), n_words, LANES
+        planes = aligned_zeros(shape, np.int64)
         pack(padded, classes.rows, classes.words, planes)
         return cls(start, heights, planes, {j: codes[j].astype(np.uint32) for j in places}, classes)
 
@@ -148,6 +150,9 @@ def pair_sums(left: Part, right: Part, pair_terms: Ints, class_terms: Ints | Non
             crowded = np.array(list(part.crowded.values()))
             found = _sums_by_rows(crowded, other.codes(), part.classes, pair_terms, class_terms)
             lines[list(part.crowded)] = found
+            if left is right:
+                lines[:, list(part.crowded)] = found.T
+                break
     return sums
 
 
@@ -188,11 +193,3 @@ def stable_order(codes: Ints) -> Ints:
 
 def _bounds(changes: Bools) -> Ints:
     return np.flatnonzero(np.r_[True, changes, True])
-
-
-def _aligned_zeros(shape: tuple[int, ...]) -> Ints:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    size = math.prod(shape)
-    spare = np.zeros(size + LANES, np.int64)
-    skip = -spare.ctypes.data % 64 // 8
-    return spare[skip : skip + size].reshape(shape)

@@ -23,7 +23,7 @@ def code_small_integers(lines: Floats, few: int, codes: Array) -> Bools:
                 value = line[i]
                 fits = (value >= -16) & (value <= 46) & (value == np.floor(value))
                 misfits += (abs(value) < np.inf) & ~fits
-                slot = np.int64(value + 16 if fits else 63.0)
+                slot = int(value + 16 if fits else 63.0)
                 seen |= 1 << slot
                 out[i] = slot
             if misfits:
@@ -34,9 +34,8 @@ def code_small_integers(lines: Floats, few: int, codes: Array) -> Bools:
             count += (seen >> slot) & 1
         levels[63] = max(count, 1)
         done[j] = not misfits and count <= few
-        if (
-            done[j] and seen != ((1 << count) - 1) << 16
-        ):  # Otherwise the values are their own codes.
+        counting_up = seen == ((1 << count) - 1) << 16  # Then the values are their own codes.
+        if done[j] and not counting_up:
             for i in range(len(out)):
                 out[i] = levels[out[i]]
         elif done[j]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
+import numba.extending
 
 
 def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -24,3 +25,6 @@ kernel = _compiler()
 
 # Sums may be reordered, which lets them use vector instructions. NaN keeps its meaning.
 summing_kernel = _compiler(fastmath={"reassoc", "contract", "nsz"})
+
+# Kernels call an intrinsic without its first parameter, which type checkers cannot know.
+intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = numba.extending.intrinsic

@@ -14,10 +14,9 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from tamis.arrays import Floats
-from tamis.kernels.compile import kernel
+from tamis.kernels.compile import intrinsic, kernel
 
 LANES = 64
 STRIP = 64  # margins of one column at a time: a strip of two panels stays in the first cache
@@ -77,7 +76,7 @@ def add_hits(left: Floats, right: Floats, upper: bool, weight: float, scores: Fl
         for start in range(0, n_rows, strip):
             others = right[b, start : start + strip]
             for a in range(min(len(scores), (b + 1) * LANES) if upper else len(scores)):
-                _count_hits(left[a // LANES, start:], a % LANES, others, hits)  # type: ignore[call-arg]
+                _count_hits(left[a // LANES, start:], a % LANES, others, hits)
                 for lane in range(LANES):
                     scores[a, np.uint64(b * LANES) + np.uint64(lane)] += weight * hits[lane]
 

@@ -1,7 +1,10 @@
 """Moving a block into the layout that kernels want: one contiguous line for each column."""
 
+import math
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
+from numpy.typing import DTypeLike
 
 from tamis.arrays import Array, Ints
 from tamis.kernels.compile import kernel
@@ -18,6 +21,13 @@ def flatten(values: Array) -> tuple[Array, int, int]:
     span = (values.shape[0] - 1) * row_step + (values.shape[1] - 1) * column_step + 1
     flat = as_strided(values, (span if values.size else 0,), (values.itemsize,), writeable=False)
     return flat, row_step, column_step
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Zeros that start on a cache line, because a vector across two of them costs two loads."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + 64, np.uint8)
+    return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
 
 
 @kernel

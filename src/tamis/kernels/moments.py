@@ -99,8 +99,8 @@ def sparse_shifts(matrix: Sparse, rows: Ints, out: Floats) -> bool:
                 return False
             counts[j], last[j] = counts[j] + 1, i
             out[j] = values[place] if abs(values[place]) < np.inf else out[j]
-    for j in range(len(out)):
-        out[j] *= counts[j] == len(rows)
+    for column in range(len(out)):
+        out[column] *= counts[column] == len(rows)
     return True
 
 
@@ -129,7 +129,7 @@ def moments_sparse(
                     totals[0, j] -= wi
                     totals[4, j] -= wi * yi
                     totals[5, j] -= wi * yi * yi
-        for j in range(len(shift)):
-            totals[0, j] += weight
-            totals[4, j] += total
-            totals[5, j] += squares
+        for column in range(len(shift)):
+            totals[0, column] += weight
+            totals[4, column] += total
+            totals[5, column] += squares

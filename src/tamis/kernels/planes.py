@@ -12,10 +12,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
-from numba.extending import intrinsic, models, register_model
+from numba.extending import models, register_model
 
 from tamis.arrays import Array, Ints
-from tamis.kernels.compile import kernel
+from tamis.kernels.compile import intrinsic, kernel
 
 LANES = 8
 _WORD, _INDEX = ir.IntType(64), ir.IntType(32)
@@ -65,7 +65,9 @@ def _add(typing: Any, first: Any, second: Any) -> Any:
 @intrinsic
 def _store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, *args[:2], _VECTOR), align=8)
+        builder.store(
+            args[2], _address(context, builder, array, args[0], args[1], _VECTOR), align=8
+        )
 
     return types.none(array, types.int64, lanes), emit
 
@@ -75,7 +77,7 @@ def _shared_bits(typing: Any, array: Any, index: Any, mask: Any) -> Any:
     """popcount(word & mask) for the eight words from `index` on."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        words = builder.load(_address(context, builder, array, *args[:2], _VECTOR), align=8)
+        words = builder.load(_address(context, builder, array, args[0], args[1], _VECTOR), align=8)
         shape = ir.FunctionType(_VECTOR, [_VECTOR])
         popcount = get_or_insert_function(builder.module, shape, "llvm.ctpop.v8i64")
         return builder.call(popcount, [builder.and_(words, _vector(builder, [args[2]] * LANES))])
@@ -118,7 +120,9 @@ def _matches(typing: Any, codes: Any, index: Any, level: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         wanted = _vector(builder, [args[2]] * 64)
-        found = builder.load(_address(context, builder, codes, *args[:2], wanted.type), align=1)
+        found = builder.load(
+            _address(context, builder, codes, args[0], args[1], wanted.type), align=1
+        )
         return builder.bitcast(builder.icmp_unsigned("==", found, wanted), _WORD)
 
     return types.int64(codes, types.int64, types.uint8), emit

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
-from tamis.errors import TamisError, counted
+from tamis.errors import TamisError, counted, whole_number
 from tamis.methods.alignment_inputs import (
     distinct_columns,
     draw_rows,
@@ -16,7 +16,7 @@ from tamis.methods.alignment_inputs import (
 )
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
-from tamis.quantum.checks import ENTRY_BYTES, check_count, check_memory
+from tamis.quantum.checks import ENTRY_BYTES, check_memory
 from tamis.quantum.circuit import Linearised
 from tamis.quantum.fidelity import FidelityKernel
 from tamis.quantum.losses import LossName, make_loss
@@ -45,10 +45,10 @@ def alignment(
     """
     if not (isinstance(kernel, PauliMap) or kernel in ("rbf", "quantum")):
         raise TamisError(f"kernel is {kernel!r}. Give 'rbf', 'quantum', or a Z, ZZ or Pauli map.")
-    check_count("max_iter", max_iter, 2)
-    check_count("shortlist", shortlist)
+    whole_number("max_iter", max_iter, 2)
+    whole_number("shortlist", shortlist)
     table, rng = problem.table, np.random.default_rng(problem.random_state)
-    size = min(check_count("max_rows", max_rows, 2), table.n_rows)
+    size = min(whole_number("max_rows", max_rows, 2), table.n_rows)
     check_memory(ENTRY_BYTES * size**2, f"Aligning on {size:,} rows", "Lower max_rows.")
     samples = draw_rows(problem.target, size, BATCHES, rng)
     losses = [make_loss(loss, ranked_target(problem.target.take(s)), C, TOLERANCE) for s in samples]

@@ -51,7 +51,7 @@ class NearCopies:
 
     def repeating(self, columns: Ints) -> Bools:
         """Which of many columns repeat a chosen one. Nothing of them is held afterwards."""
-        return self._likeness(self._read(columns.tolist())).any(axis=1)
+        return self._likeness(self._read(columns.tolist())).max(axis=1) > 0
 
     def sift(self, columns: Sequence[int]) -> Iterator[tuple[int, int | None]]:
         """Each column with its `original`. One that has none, or is to be kept, is added."""

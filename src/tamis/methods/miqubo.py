@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tamis.errors import counted
+from tamis.errors import counted, whole_number
 from tamis.methods.bins import binned
 from tamis.methods.pair_shortlist import Shortlist
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.qubo import Solution, connect, solve
-from tamis.qubo.objective import whole_number
 from tamis.table.table import TIE
 
 WHOLE = 512  # usable columns that are searched without a shortlist
@@ -80,7 +79,7 @@ class _Search:
         self._problem, self._levels, self._quick = problem, binned(problem, bins), quick
         self.shortlist = Shortlist(problem, bins)
         if length is not None:
-            self.shortlist.fill(max(whole_number(length, "shortlist", 1), problem.k))
+            self.shortlist.fill(max(whole_number("shortlist", length), problem.k))
         elif self.shortlist.outside.sum() <= WHOLE:
             self.shortlist.fill(problem.table.n_columns)
         else:

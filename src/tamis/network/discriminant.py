@@ -1,6 +1,5 @@
 """The leave-one-out score of column pairs under a diagonal discriminant."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +9,7 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints
 from tamis.kernels.discriminant import LANES, add_hits, add_sums, tabulate
+from tamis.kernels.layout import aligned_zeros
 from tamis.network.best import BestPairs, PairScores
 from tamis.scan import Prepared, engine, parallel, prepare
 from tamis.table import Block, Table, Target
@@ -41,9 +41,7 @@ class Grouped(NamedTuple):
     def margins(self, own: int, rows: slice) -> Floats:
         values = _dense(self.stored[self.classes[own][rows]])
         shape = -(-values.shape[1] // LANES), len(values), len(self.classes) - 1, LANES
-        memory = np.zeros(math.prod(shape) + 16, np.float32)
-        skip = -memory.ctypes.data % 64 // 4  # A vector across two cache lines costs two loads.
-        panels = memory[skip : skip - 16].reshape(shape)
+        panels = aligned_zeros(shape, np.float32)
         tabulate(values, own, self.moments, self.least, panels)
         return panels
 

@@ -1,6 +1,5 @@
 """Growing a network from ranked edges until it has a core of the wanted size."""
 
-import numbers
 import warnings
 from collections.abc import Hashable
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Ints
-from tamis.errors import TamisError, counted
+from tamis.errors import counted, whole_number
 from tamis.kernels.graphs import core_steps, join_until
 from tamis.network.edges import RankedEdges, rank_edges
 from tamis.network.graph import Edge, Network
@@ -88,15 +87,14 @@ def shortfall(size: int, min_size: int, pruning: bool) -> str:
 
 def _candidate(edges: RankedEdges, min_size: int, pruning: bool, merging: bool) -> Ints:
     """The ranks of the final candidate's edges, in the order in which they came into view."""
-    if isinstance(min_size, bool) or not isinstance(min_size, numbers.Integral) or min_size < 1:
-        raise TamisError(f"min_size is {min_size!r}. Give a whole number from 1 up.")
+    min_size = whole_number("min_size", min_size)
     n_edges, n_nodes = len(edges.ends), len(edges.labels)
     steps = np.arange(n_edges)
     if pruning:
         core_steps(edges.ends, n_nodes, steps)
     seen = np.flatnonzero(steps < n_edges)
     order = np.sort(steps[seen] * n_edges + seen) % n_edges  # A stable sort is far slower.
-    ends, steps, wanted = edges.ends[order], steps[order], min(int(min_size), n_nodes + 1)
+    ends, steps, wanted = edges.ends[order], steps[order], min(min_size, n_nodes + 1)
     if not len(order):
         return order
     if merging:

@@ -1,6 +1,5 @@
 """Refusing bad arguments, and jobs that are too large, before any work is done."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -13,12 +12,6 @@ from tamis.table import as_table
 
 SMALL = 2**28  # bytes: not worth asking the system about
 ENTRY_BYTES = 48  # a kernel entry and the scratch that goes with it
-
-
-def check_count(name: str, value: Any, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
-        raise TamisError(f"{name} is {value!r}. Give a whole number from {least} up.")
-    return int(value)
 
 
 def check_rows(feature_map: FeatureMap, X: Any, name: str = "X") -> Floats:

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.errors import TamisError, counted, require
-from tamis.quantum.checks import check_count
+from tamis.errors import TamisError, counted, require, whole_number
 from tamis.quantum.circuit import FeatureMap
 from tamis.quantum.interop import GATES, build_circuit
 
@@ -43,7 +42,7 @@ class Device:
     tell: Callable[[str], None] = _tell
 
     def __post_init__(self) -> None:
-        check_count("max_shots", self.max_shots)
+        whole_number("max_shots", self.max_shots)
         if not isinstance(self.sampler, require("qiskit.primitives", "qiskit").BaseSamplerV2):
             raise TamisError(
                 f"The sampler is {self.sampler!r}. Give a Qiskit BaseSamplerV2; "

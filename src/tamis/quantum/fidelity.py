@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.quantum.checks import ENTRY_BYTES, check_count, check_memory, check_rows, check_theta
+from tamis.errors import whole_number
+from tamis.quantum.checks import ENTRY_BYTES, check_memory, check_rows, check_theta
 from tamis.quantum.circuit import FeatureMap, Linearised
 from tamis.quantum.device import Device
 from tamis.quantum.interop import as_map
@@ -65,7 +66,7 @@ class FidelityKernel:
         self, feature_map: Any, shots: int | None = None, sampler: Any = None, random_state: Any = 0
     ) -> None:
         self.feature_map: FeatureMap = as_map(feature_map)
-        self.shots = 0 if shots is None else check_count("shots", shots)
+        self.shots = 0 if shots is None else whole_number("shots", shots)
         self._device = (
             sampler if sampler is None or isinstance(sampler, Device) else Device(sampler)
         )

@@ -7,8 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tamis.arrays import Array, Floats, Ints
-from tamis.errors import TamisError, counted, unknown
-from tamis.quantum.checks import check_count
+from tamis.errors import TamisError, counted, unknown, whole_number
 from tamis.quantum.circuit import FeatureMap, Layer
 
 Entanglement: TypeAlias = str | Iterable[Sequence[int]]
@@ -39,9 +38,9 @@ class PauliMap(FeatureMap):
         reps: int = 2,
         entanglement: Entanglement = "full",
     ) -> None:
-        self.n_qubits = self.n_features = self.n_parameters = check_count("n", n)
+        self.n_qubits = self.n_features = self.n_parameters = whole_number("n", n)
         self.paulis = [paulis] if isinstance(paulis, str) else list(paulis)
-        self.reps = check_count("reps", reps)
+        self.reps = whole_number("reps", reps)
         self.entanglement = entanglement if isinstance(entanglement, str) else list(entanglement)
         self.default_theta = np.ones(n)
         if not self.paulis or any(
@@ -128,7 +127,7 @@ class CovariantMap(FeatureMap):
     def __init__(self, edges: Iterable[Sequence[int]], n: int | None = None) -> None:
         self.edges = np.unique(np.sort(_qubit_tuples("edges", edges, 2), axis=1), axis=0)
         named = int(self.edges.max(initial=-1)) + 1
-        n = check_count("n, the number of qubits,", named if n is None else n, max(named, 1))
+        n = whole_number("n, the number of qubits,", named if n is None else n, max(named, 1))
         self.n_qubits, self.n_features, self.n_parameters = n, 2 * n, n
         self.default_theta = np.array([np.pi / 2])
         each = np.arange(n)[:, None]

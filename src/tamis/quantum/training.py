@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.errors import TamisError, unknown
-from tamis.quantum.checks import ENTRY_BYTES, check_count, check_memory, check_rows, check_theta
+from tamis.errors import TamisError, unknown, whole_number
+from tamis.quantum.checks import ENTRY_BYTES, check_memory, check_rows, check_theta
 from tamis.quantum.fidelity import FidelityKernel
 from tamis.quantum.losses import Loss, LossName, make_loss
 from tamis.table import Target, Task, as_target
@@ -88,7 +88,7 @@ def align(
         optimizer = "spsa" if kernel.shots else GRADIENT_METHODS[0]
     if kernel.shots and optimizer != "spsa":
         raise TamisError(f"{optimizer} needs a gradient, which shots do not give. Use 'spsa'.")
-    n_steps = check_count("max_iter", max_iter, 0) if len(start) else 0
+    n_steps = whole_number("max_iter", max_iter, 0) if len(start) else 0
     check_memory(2 * ENTRY_BYTES * len(rows) ** 2, f"Training on {len(rows):,} rows")
     if n_steps and optimizer != "spsa":
         kernel.check_gradient(len(rows))

@@ -70,7 +70,7 @@ def strength(objective: Objective, penalty: float | None) -> float:
     (m + 1)th largest sum with the m smallest pairs, and taking it saves s(2(k − m) − 1).
     """
     if penalty is not None:
-        return positive_number(penalty, "penalty")
+        return positive_number("penalty", penalty)
     linear, pairs, k = objective.linear, objective.pairs, objective.places
     if not (n := len(linear)):
         return 1.0

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tamis.arrays import Floats, Ints
-from tamis.errors import TamisError, counted
+from tamis.errors import TamisError, counted, whole_number
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Objective:
     def of(cls, Q: ArrayLike, k: int, forced: ArrayLike = ()) -> "Objective":
         """The objective of a user's input, or a clear error."""
         matrix = as_matrix(Q)
-        if whole_number(k, "k", 0) > len(matrix):
+        if whole_number("k", k, 0) > len(matrix):
             raise TamisError(f"k is {k}, but Q has {counted(len(matrix), 'item')}. Lower k.")
         fixed = as_items(forced, len(matrix), "forced")
         if len(fixed) > k:
@@ -82,19 +82,12 @@ def as_items(items: Any, n_items: int, name: str) -> Ints:
     """Positions in Q, ascending and without repeats."""
     positions = list(items) if np.iterable(items) else [items]
     for position in positions:
-        if whole_number(position, f"An item of {name}", 0) >= n_items:
+        if whole_number(f"An item of {name}", position, 0) >= n_items:
             raise TamisError(f"{name} has item {position}. Give positions from 0 to {n_items - 1}.")
     return np.array(sorted(set(positions)), np.int64)
 
 
-def whole_number(value: Any, name: str, least: int) -> int:
-    """The value, if it is an integer of at least `least`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or value < least:
-        raise TamisError(f"{name} is {value!r}. Give a whole number from {least} up.")
-    return int(value)
-
-
-def positive_number(value: Any, name: str) -> float:
+def positive_number(name: str, value: Any) -> float:
     """The value, if it is finite and above zero."""
     if not isinstance(value, numbers.Real) or not 0 < float(value) < np.inf:
         raise TamisError(f"{name} is {value!r}. Give a finite number above 0.")

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tamis.errors import whole_number
 from tamis.qubo.local import Plan, solve_locally
-from tamis.qubo.objective import Objective, as_items, positive_number, whole_number
+from tamis.qubo.objective import Objective, as_items, positive_number
 from tamis.qubo.samplers import connect
 from tamis.qubo.sampling import solve_by_sampling
 from tamis.qubo.solution import Solution
@@ -54,17 +55,17 @@ def solve(
         >>> best.indices.tolist(), best.value, best.proven
         ([1, 2], 7.0, True)
     """
-    seconds = np.inf if time_limit is None else positive_number(time_limit, "time_limit")
+    seconds = np.inf if time_limit is None else positive_number("time_limit", time_limit)
     deadline = time.monotonic() + seconds
     objective = Objective.of(Q, k, forced)
     if random_state is None:
         random_state = int(np.random.default_rng().integers(2**31))
     plan = Plan(
-        n_best=whole_number(n_best, "n_best", 1),
+        n_best=whole_number("n_best", n_best),
         prove=None if prove is None else bool(prove),
-        effort=effort and positive_number(effort, "effort"),
+        effort=effort and positive_number("effort", effort),
         start=None if start is None else as_items(start, len(objective.matrix), "start"),
-        seed=whole_number(random_state, "random_state", 0),
+        seed=whole_number("random_state", random_state, 0),
         deadline=deadline,
     )
     with connect(sampler) as connected:

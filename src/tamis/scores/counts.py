@@ -25,10 +25,13 @@ def divergences(binned: Binned) -> Floats:
 
 
 def _ratios(counts: Ints) -> Floats:
-    """Observed ÷ expected in each cell that has rows, and 1 in the others."""
+    """Observed ÷ expected in each cell that has rows, and above 0 in the others."""
     levels, classes = counts.sum(axis=2, keepdims=True), counts[:1].sum(axis=1, keepdims=True)
-    expected = levels * (classes / classes.sum())
-    return np.divide(counts, expected, out=np.ones(counts.shape), where=counts > 0)
+    ratios = np.maximum(counts, 1.0)
+    ratios *= classes.sum()
+    ratios /= classes
+    ratios /= np.maximum(levels, 1)
+    return ratios
 
 
 def _chi_squared(counts: Ints) -> Floats:

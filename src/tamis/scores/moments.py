@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
+from tamis.info.parts import stable_order
 from tamis.kernels.layout import flatten
 from tamis.kernels.moments import (
     Sparse,
@@ -126,8 +127,7 @@ class Summation:
         if len(target.classes) <= 2:
             centre = float(target.values.mean())
             return cls(None, np.array([0, n_rows]), centre, target.values - centre, weights)
-        narrow = target.codes.astype(np.min_scalar_type(len(target.classes)))  # for a radix sort
-        order, bounds = np.argsort(narrow, kind="stable"), np.r_[0, np.cumsum(target.counts)]
+        order, bounds = stable_order(target.codes), np.r_[0, np.cumsum(target.counts)]
         return cls(order, bounds, 0.0, np.zeros(n_rows), weights[order])
 
     def __call__(self, block: Block) -> Moments:

@@ -4,7 +4,6 @@ Kraskov's first estimator serves two continuous variables, Ross's a continuous a
 one, and plain counting two discrete ones.
 """
 
-import numbers
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints
-from tamis.errors import TamisError
+from tamis.errors import whole_number
+from tamis.info.measures import ROUNDING
 from tamis.kernels.neighbours import count_within, radii_in_groups, radii_in_plane
 from tamis.scan import block_width, scan
 from tamis.scores.passes import Route, sparse_columns
 from tamis.table import Block, Table, Target
 
 JITTER = 1e-10  # standard deviations of noise that part equal values
-ROUNDING = 1e-14  # A difference of entropies that is smaller is 0.
 CELLS = 2**16  # A value costs far more here than in other passes, so blocks are smaller.
 
 
@@ -31,13 +30,12 @@ def neighbour_information(
     A gap is a level of a `discrete` column. Any other column is measured on the rows where it is
     known, and the result is scaled by their share.
     """
-    if not isinstance(n_neighbors, numbers.Integral) or n_neighbors < 1:
-        raise TamisError(f"n_neighbors is {n_neighbors!r}. Give a whole number from 1 up.")
+    n_neighbors = whole_number("n_neighbors", n_neighbors)
     # Every column gets the same noise, so its score does not depend on its place in the table.
     noise = JITTER * np.random.default_rng(seed).standard_normal((2, table.n_rows))
     y = _Levels.of(target.values) if target.classes else _Axis.of(target.values, noise[1])
     harmonic = np.r_[0, 0, np.cumsum(1 / np.arange(1, table.n_rows))]
-    estimator = _Estimator(y, discrete, int(n_neighbors), noise[0], harmonic)
+    estimator = _Estimator(y, discrete, n_neighbors, noise[0], harmonic)
     counted = target.classes and discrete.all() and table.block(slice(0, 1)).sparse
     return scan(
         table, estimator, Route.through(table).width if counted else block_width(table, CELLS)
@@ -192,7 +190,7 @@ def _counted(matrix: Any, y: _Levels) -> Floats:
     def terms(counts: Ints) -> Floats:
         return -counts / n_rows * np.log(np.maximum(counts, 1) / n_rows)
 
-    def entropies(codes: Ints, height: int) -> Floats:
+    def entropies(codes: Ints, height: int) -> Array:
         cells, counts = np.unique(columns * height + codes, return_counts=True)
         return np.bincount(cells // max(height, 1), terms(counts), width)
 

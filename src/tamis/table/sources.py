@@ -124,8 +124,8 @@ def is_sparse(data: Any) -> bool:
 def as_matrix(data: Any) -> Any:
     """An array or CSC matrix that kernels can read, copied only if they cannot."""
     if isinstance(data, np.ma.MaskedArray):
-        data = data.astype(np.float64).filled(np.nan)
-    matrix = data if is_sparse(data) else np.asarray(data)
+        data = np.ma.filled(data.astype(np.float64), np.nan)
+    matrix: Any = data if is_sparse(data) else np.asarray(data)
     if matrix.ndim != 2:
         raise TamisError(
             f"Expected a table of rows × columns, got {matrix.ndim} dimensions. "
