@@ -10,6 +10,8 @@ from tamis.methods.drivers import drivers
 from tamis.methods.evidence import evidence, moves_with, steadiness
 from tamis.methods.information import jmi
 from tamis.methods.series import sample, signals
+from tamis.methods.series.fit import Fit
+from tamis.methods.series.screen import screen
 from tamis.plant.terms import Term, lags
 from tamis.scan import using
 
@@ -44,6 +46,16 @@ def test_a_large_table_is_screened_on_block_means(problem_of, delayed, monkeypat
     problem = problem_of(delayed, max_lag=12)
     assert found(problem) == TRUTH
     assert problem.shared(sample.Sample).overview[2].width == 7
+
+
+def test_a_slow_pace_is_screened_on_longer_blocks(problem_of, delayed, monkeypatch):
+    fine = problem_of(delayed, max_lag=24).shared(sample.Sample).slower(4)
+    monkeypatch.setattr(sample, "LARGE", 0)
+    coarse = problem_of(delayed, max_lag=24).shared(sample.Sample).slower(4)
+    assert [slow.overview[2].width for slow in (fine, coarse)] == [1, 4]
+    z = [screen(s, s.overview[2], Fit.of(s, s.outputs[0], [])).z.max(1) for s in (fine, coarse)]
+    assert z[0][:40].argmax() == z[1][:40].argmax() == 5
+    assert z[1][5] == pytest.approx(z[0][5], rel=0.3)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -84,7 +96,8 @@ def test_a_laboratory_target(problem_of):
     plant = make_plant(8000, 100, n_drivers=3, sampled_every=20)
     assert plant.frame[plant.target].is_not_nan().sum() == 400
     picks = found(problem_of(plant.frame.rename({plant.target: "y"})))
-    assert set(picks) == {driver.name for driver in plant.drivers}
+    loops = {twin: driver for driver, twin in plant.twins.items()}
+    assert {loops.get(name, name) for name in picks} == {driver.name for driver in plant.drivers}
 
 
 def test_one_shared_spike_is_no_evidence(problem_of, walks):

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import tamis
-from tamis.methods.series import signals
+from tamis.methods.series import sample, signals
 from tamis.options.bundle import Options
 from tamis.verdict.certainty import correlate
 from tamis.workflow.choosing import try_case
@@ -38,6 +38,7 @@ def test_a_fold_ignores_all_that_follows_its_training(plant, rng, monkeypatch, c
         return verdict.folds[1].training.rows[-1], list(verdict.rehearsals.values())[:2], usual
 
     monkeypatch.setattr(signals, "CELLS", cells)
+    monkeypatch.setattr(sample, "LARGE", cells)
     last, decisions, usual = first_folds(plant.frame)
     assert all(decision.picks for decision in decisions)
     assert first_folds(spoiled_from(plant.frame, last + 1, rng)) == (last, decisions, usual)

@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import detrend, freqz, lfilter
-from tamis.methods.series.blas import serial_blas
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from tamis.kernels import series
@@ -13,6 +12,7 @@ from tamis.kernels.regression import squares_left
 from tamis.kernels.responses import first_order
 from tamis.methods.series.noise import Whitener, histories, solve
 from tamis.methods.series.signals import averaged
+from tamis.runtime.blas import serial_blas
 
 
 @pytest.mark.parametrize("width", [1, 3])

@@ -1,6 +1,6 @@
 """The tags that drive a target, with their delays."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,6 @@ from tamis.methods.copies import without_copies
 from tamis.methods.evidence import evidence
 from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
-from tamis.methods.series.fit import Fit
 from tamis.methods.series.noise import has_memory, solve
 from tamis.methods.series.review import best_twins, proxy
 from tamis.methods.series.sample import Sample
@@ -52,29 +51,23 @@ def drivers(
     return SelectionPath.nested(picks, size=size, notes=[note] * bool(sample.n_upset))
 
 
-def _search(sample: Sample, output: int, near: set[int]) -> list[Input]:
+def _search(sample: Sample, output: int, near: set[int]) -> Sequence[Input]:
     paces = [pace for pace in PACES if len(sample) // pace >= FEWEST_READINGS]
     paces = paces[len(sample) // PACES[1] >= AMPLE_READINGS :]
-    samples = [sample, *map(sample.slower, paces)]
-    calm = [slow for pace, slow in zip(paces, samples[1:], strict=True) if pace <= PACES[1]][-1:]
-    first = inputs = Search(sample, output, [], frozen=False).run()
-    for slow in samples[1:]:
-        inputs = Search(slow, output, inputs, frozen=True).run()
-    while calm and len(_tags(inputs)) > 1:
-        doubted = proxy(calm[0], output, Fit.of(sample, sample.outputs[output], inputs))
-        if doubted is None:
-            break
-        inputs = [one for one in inputs if one.signal.column != doubted]
-    if inputs:
-        inputs = best_twins([sample, *calm], output, inputs, near)
-    if _tags(inputs) != _tags(first):  # The delays were settled beside other tags.
-        for paced in samples:
-            inputs = Search(paced, output, inputs, frozen=paced is not sample).run(recruit=False)
+    slower = [sample.slower(pace) for pace in paces]
+    calm = [slow for pace, slow in zip(paces, slower, strict=True) if pace <= PACES[1]][-1:]
+    fit = first = Search(sample, output, [], frozen=False).run()
+    inputs = first.inputs
+    for slow in slower:
+        inputs = Search(slow, output, inputs, frozen=True).run().inputs
+    fit = fit.with_inputs(sample, inputs)
+    while calm and len(fit.columns) > 1 and (doubted := proxy(calm[0], output, fit)) is not None:
+        fit = fit.with_inputs(sample, fit.inputs_without(doubted))
+    inputs = best_twins([sample, *calm], output, fit, near) if fit.inputs else []
+    if {one.signal.column for one in inputs} != first.columns:
+        for paced in [sample, *slower]:  # The delays were settled beside other tags.
+            inputs = Search(paced, output, inputs, paced is not sample).run(recruit=False).inputs
     return inputs
-
-
-def _tags(inputs: list[Input]) -> set[int]:
-    return {one.signal.column for one in inputs}
 
 
 def _next_best(problem: Problem, picks: list[Pick]) -> list[Pick]:

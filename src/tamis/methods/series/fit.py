@@ -69,6 +69,12 @@ class Fit:
     def columns(self) -> set[int]:
         return {one.signal.column for one in self.inputs}
 
+    def with_inputs(self, sample: Sample, inputs: Sequence[Input]) -> "Fit":
+        """The fit of the same target on other inputs, starting from this whitener."""
+        if set(inputs) == set(self.inputs):
+            return self
+        return Fit.of(sample, self.levels[-1], inputs, self.whitener)
+
     def inputs_without(self, column: int) -> list[Input]:
         return [one for one in self.inputs if one.signal.column != column]
 

@@ -19,17 +19,17 @@ CLEAR = 2.5  # the z by which a far tag must beat one of the target's own unit
 
 
 def best_twins(
-    samples: Sequence[Sample], output: int, inputs: Sequence[Input], near: Collection[int]
+    samples: Sequence[Sample], output: int, fast: Fit, near: Collection[int]
 ) -> list[Input]:
     """Replace each pick by a similar tag that fits better, or by a near one that fits as well.
 
     Args:
         samples: The readings at a fast and at a slow pace. The comparison weighs both.
         output: Which output the inputs explain.
-        inputs: The picks.
+        fast: The picks, fitted at the fast pace.
         near: The columns of the target's own unit.
     """
-    inputs, keep = list(inputs), samples[0].problem.keep
+    inputs, keep = list(fast.inputs), samples[0].problem.keep
     picks = [s for s in dict.fromkeys(one.signal for one in inputs) if s.form < 0]
     rivals = _rivals(samples[0], [signal for signal in picks if signal.column not in keep], near)
     fits: list[Fit] = []
@@ -37,7 +37,9 @@ def best_twins(
         taken = {one.signal.column for one in inputs}
         if not (others := [other for other in others if other.column not in taken]):
             continue
-        fits = fits or [Fit.of(sample, sample.outputs[output], inputs) for sample in samples]
+        if not fits:
+            fast = fast.with_inputs(samples[0], inputs)
+            fits = [fast, *(Fit.of(slow, slow.outputs[output], inputs) for slow in samples[1:])]
         z = sum(_advantage(s, fit, pick, others) for s, fit in zip(samples, fits, strict=True))
         z = np.r_[0, z / np.sqrt(len(samples))]
         z += CLEAR * np.array([signal.column in near for signal in (pick, *others)])

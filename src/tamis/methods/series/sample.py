@@ -28,6 +28,7 @@ from tamis.scan import parallel
 
 MOST_READINGS = 60_000  # More are averaged, which bounds the memory of a fit.
 INTERVALS = 64  # the fewest over which two tags are compared
+LARGE = 2**23  # cells from which a slow pace is screened on longer blocks
 RETAINED = 2**23  # cells
 CHUNK = 2**22  # cells that one thread takes at a time
 LOADED_AT_ONCE = 2**21  # cells
@@ -89,6 +90,11 @@ class Sample:
         """The same sample with every `factor` readings summed into one."""
         slow = copy(self)
         slow._pool(factor)
+        columns, forms, lines = self.overview
+        octaves = min(int(slow.pace // lines.width).bit_length(), lines.powers.shape[1]) - 1
+        if octaves > 0 and slow.spacing == slow.pace and lines.means.size >= LARGE:
+            means, powers = self._whole.coarser(octaves), lines.powers[:, octaves:]
+            slow.overview = columns, forms, Lines(means, powers, lines.width << octaves)
         return slow
 
     def searched(self, column: int | Ints, window: int | Ints) -> Any:

@@ -21,6 +21,7 @@ MOST_REFUSALS = 3  # in a round
 TRIAL = 0.3  # the share of the evidence that gets a tag a trial
 FEWEST_FOR_TRIAL = 80  # readings
 BEYOND_DOUBT = 10  # times the evidence that is needed
+BLURRED = 4  # At a slower pace, delays one step apart look alike.
 SETTLED = -1e9  # the price of a column that has to be there
 
 
@@ -43,30 +44,34 @@ class Search:
         first[list(self._settled)] = SETTLED
         further = max(threshold(FALSE_ALARM / sample.searched(0, 1)), floor)
         self._further = further
+        self._heard: dict[Input, Floats] = {}  # the values of this round's inputs
         self._prices = Prices(first, further * TRIAL, start) if frozen else Prices(first, further)
         self._fit = Fit.of(sample, self._target, start)
         self._n_finalists = int(np.clip(2**17 // len(sample.slots), FINALISTS, SHORTLIST // 2))
         self._refusals, self._trials = 0, len(sample) >= FEWEST_FOR_TRIAL
 
-    def run(self, recruit: bool = True) -> list[Input]:
+    def run(self, recruit: bool = True) -> Fit:
         """Go on until a round changes no tag and gains little. Only `recruit` tries new tags."""
         sample, screened = self._sample, None
         listed: list[Signal] = []
         for _ in range(MOST_ROUNDS):
             before, self._refusals = self._fit, 0
+            self._heard = dict(zip(before.inputs, before.levels, strict=False))
             if before.exact:
                 break
             if recruit and self._is_news(before, screened):
                 listed, screened = self._shortlist(), before
             inputs = Stepwise(sample, before, self._edges(listed), self._prices).run(self._admit)
-            self._refit(inputs)
+            self._fit = before.with_inputs(sample, inputs)
             gain = len(sample) * np.log(before.left / self._fit.left)
-            settled = self._fit.columns == before.columns and gain < self._further
-            if settled and not self._prune():
-                break
+            if self._fit.columns == before.columns:
+                if gain >= self._further:
+                    listed = []  # Only delays are left to settle, unless that brings news.
+                elif not self._prune():
+                    break
         else:
             self._prune()
-        return list(self._fit.inputs)
+        return self._fit
 
     @staticmethod
     def _is_news(fit: Fit, screened: Fit | None) -> bool:
@@ -75,10 +80,6 @@ class Search:
             return True
         changed = fit.columns != screened.columns
         return changed and correlations(np.array([fit.unexplained, screened.unexplained]))[0] < 0.95
-
-    def _refit(self, inputs: Sequence[Input]) -> None:
-        if set(inputs) != set(self._fit.inputs):
-            self._fit = Fit.of(self._sample, self._target, inputs, self._fit.whitener)
 
     def _shortlist(self) -> list[Signal]:
         """The signals that seem to explain most of what is left."""
@@ -94,10 +95,11 @@ class Search:
         """Where windows may start or end: around the chosen ones, and at the residual's peaks."""
         sample = self._sample
         edges = {s: {0, 1} for column in sample.problem.keep for s in sample.signals(column)}
+        shifts = (0,) if self._prices.fixed and sample.pace > BLURRED else (-1, 0, 1)
         for signal, lag, window in self._fit.inputs:
             for sibling in sample.signals(signal.column) if signal.form >= 0 else [signal]:
                 cuts = edges.setdefault(sibling, {0})
-                cuts.update(edge + shift for edge in (lag, lag + window) for shift in (-1, 0, 1))
+                cuts.update(edge + shift for edge in (lag, lag + window) for shift in shifts)
         pool = list(dict.fromkeys([*edges, *listed]))
         sample.retain(pool)
         if pool:
@@ -117,7 +119,9 @@ class Search:
             return True
         if not further and self._refusals >= MOST_REFUSALS:
             return False
-        lines = sample.values([*others, new])
+        unheard = [one for one in (*others, new) if one not in self._heard]
+        self._heard.update(zip(unheard, sample.values(unheard), strict=True))
+        lines = np.array([self._heard[one] for one in (*others, new)])
         line, residual = lines[-1] - shadow @ lines[:-1], self._target - slopes @ lines[:-1]
         white, left = self._fit.whitener(np.array([line, residual]))
         slope = white @ left / max(white @ white, 1e-300)
@@ -158,11 +162,11 @@ class Search:
             surplus += margins[column] if fit is self._fit else self._margin(fit, column)
             if surplus < 0:
                 self._prices.first[column] = np.inf
-                self._refit(self._fit.inputs_without(column))
+                self._fit = self._fit.with_inputs(self._sample, self._fit.inputs_without(column))
                 return True
             if surplus > 2 * self._sample.needed(column):
                 break
-            fit = Fit.of(self._sample, self._target, fit.inputs_without(column), fit.whitener)
+            fit = fit.with_inputs(self._sample, fit.inputs_without(column))
         return False
 
     def _is_in_doubt(self, column: int) -> bool:

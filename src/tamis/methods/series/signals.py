@@ -52,6 +52,7 @@ class Overview:
     forms: Ints
     means: Floats
     width: int
+    _coarser: dict[int, Floats] = field(default_factory=dict, init=False, repr=False)
     _thinned: dict[int, Floats] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
@@ -62,6 +63,17 @@ class Overview:
         work = partial(_overview, level_counts(table), timeline.slots, timeline.grid, width)
         columns, forms, means = scan(table, work)
         return cls(table.columns[columns], forms, means, width)
+
+    def coarser(self, octaves: int) -> Floats:
+        """Signals × blocks that are `2**octaves` times as long, made once."""
+        if octaves not in self._coarser:
+            size = 1 << octaves
+            stop = self.means.shape[1] // size * size
+            means = self.means[:, :stop:size].copy()
+            for start in range(1, size):
+                means += self.means[:, start:stop:size]
+            self._coarser[octaves] = np.divide(means, size, out=means)
+        return self._coarser[octaves]
 
     def thinned(self, stride: int) -> Floats:
         """Every `stride`-th block × signals. It is a copy, made once, unless that were large."""
