@@ -205,3 +205,16 @@ def test_lists_in_cells_do_not_pass_for_fields(load, separator, cell):
 )
 def test_a_reading_that_may_surprise_is_noted(load, content, note):
     assert note in load(content).notes[0]
+
+
+def test_wide_rows_in_many_batches_keep_their_places(load, rng, small_batches):
+    numbers = rng.normal(size=(30, 2_500)).round(2).tolist()
+    rows = [
+        [f"2024-02-13 08:{i:02}", *row[:1_200], "ab"[i % 2], *row[1_200:]]
+        for i, row in enumerate(numbers)
+    ]
+    rows[20][7] = "Bad"
+    lines = [[f"c{j}" for j in range(2_502)], *rows]
+    frame = load("".join(",".join(map(str, line)) + "\n" for line in lines)).frame
+    rows[20][7] = None
+    assert frame.rows() == [(datetime.fromisoformat(row[0]), *row[1:]) for row in rows]

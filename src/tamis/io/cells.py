@@ -85,6 +85,8 @@ class Rows:
     def filled_from(self, column: int) -> Bools:
         """Whether each row has anything in this column or a later one."""
         counts = np.maximum(self.lengths - column, 0)
+        if not counts.any():
+            return counts > 0
         rows = np.repeat(np.arange(len(self)), counts)
         positions = (self.starts + column - counts.cumsum() + counts)[rows] + np.arange(len(rows))
         return np.bincount(rows[is_filled(self.cells.gather(positions))], minlength=len(self)) > 0
@@ -148,8 +150,11 @@ def split(lines: Lines, separator: str, path: Path) -> Rows:
         raise _stray_quote(text, lines.first, separator, path) from None
     if separator == " ":
         cells = pl.concat([cells[:1], cells.drop_nulls()])
-    cells = cells.rechunk()
     ends = (cells == _END).arg_true().to_numpy().astype(np.int64)
+    if len(cells) < _LONG_RUN * len(
+        ends
+    ):  # Short rows are gathered, which is quicker in one piece.
+        cells = cells.rechunk()
     starts = np.append(0, ends)[:-1] + 1
     numbers = lines.first + np.arange(len(ends))
     if quoted and len(ends) < text.count(b"\n"):

@@ -29,13 +29,13 @@ def parse_numbers(text: pl.Series, decimal: Mark | None) -> pl.Series:
     if numbers.null_count() == text.null_count():
         return numbers
     # Each step costs several times the one before, and sees only what that one left.
-    left = (numbers.is_null() & text.is_not_null()).arg_true()
-    words = text.gather(left).str.strip_chars()
+    left = numbers.is_null() & text.is_not_null()
+    words = text.filter(left).str.strip_chars()
     found = _cast(words, decimal)
     dressed = (found.is_null() & ~words.str.contains("^$|[A-Za-z]{2}")).arg_true()
     if len(dressed):
         found.scatter(dressed, _cast(_plain(words.gather(dressed), decimal), decimal))
-    return numbers.scatter(left, found) if found.count() else numbers
+    return numbers.scatter(left.arg_true(), found) if found.count() else numbers
 
 
 def decisive(text: pl.Series, decimal: Mark) -> pl.Series:

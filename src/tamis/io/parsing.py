@@ -223,10 +223,10 @@ def _parse(
     of_numbers, of_dates, of_texts = positions
     cells = rows.take(of_numbers)
     numbers = parse_numbers(cells, lanes.decimal).to_numpy()
-    unread = np.flatnonzero(np.isnan(numbers))
-    row, column = np.divmod(unread, max(len(of_numbers), 1))
+    unread = np.isnan(numbers)
+    row, column = np.divmod(np.flatnonzero(unread), max(len(of_numbers), 1))
     words = pl.DataFrame(
-        {"column": column, "row": row, "text": cells.gather(unread).str.strip_chars()}
+        {"column": column, "row": row, "text": cells.filter(pl.Series(unread)).str.strip_chars()}
     ).filter(pl.col("text") != "")
     gaps = [words.with_columns(lanes.labels.gather(words["column"])).cast(GAPS)]
     dates = []
