@@ -1,6 +1,7 @@
 import importlib
 import json
 import os
+import platform
 import socket
 import sys
 import threading
@@ -121,6 +122,19 @@ def test_workers_map_a_large_array_themselves(client, rng, tmp_path, assert_same
         table = as_table(view)
     assert isinstance(table.source, ShardedSource)
     assert_same_table(table, as_table(np.array(view)))
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="It concerns glibc's allocator.")
+def test_tasks_reuse_their_scratch_memory(client):
+    def page_faults():
+        import resource
+
+        before = resource.getrusage(resource.RUSAGE_THREAD).ru_minflt
+        for _ in range(50):
+            np.ones(2**17)
+        return resource.getrusage(resource.RUSAGE_THREAD).ru_minflt - before
+
+    assert cluster.submit(client, page_faults).result() < 5 * 256  # 256 pages an array
 
 
 def test_a_workers_error_arrives_as_it_is(client, tmp_path, sample):

@@ -10,6 +10,7 @@ from typing import Any
 
 import tamis
 from tamis.errors import TamisError, require
+from tamis.runtime.allocator import reusing_memory
 from tamis.runtime.engine import engine, using
 
 PATIENCE = 5  # seconds to wait for a scheduler
@@ -128,7 +129,7 @@ def _version() -> str:
 
 
 def _on_one_thread(work: Callable[..., Any], *values: Any) -> Any:
-    with using(n_jobs=1):
+    with using(n_jobs=1), reusing_memory():
         return work(*values)
 
 

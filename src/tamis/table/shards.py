@@ -103,14 +103,20 @@ def sharded(source: Source, client: Any) -> ShardedSource:
     with _uploading:
         if source not in _uploads or _uploads[source].client is not client:
             columns, spans = np.arange(source.shape[1]), shard_columns(client, source.shape)
-            shards = [upload(client, Shard([source.read(columns[span])])) for span in spans]
+            shards = [upload(client, _cut_out(source, columns[span])) for span in spans]
             starts = np.array([*(span.start for span in spans), len(columns)])
             _uploads[source] = ShardedSource(client, shards, starts, source.shape[0])
         return _uploads[source]
 
 
 def _cut(columns: Ints, shard: Shard) -> Shard:
-    return Shard([shard.source.read(columns)])
+    return _cut_out(shard.source, columns)
+
+
+def _cut_out(source: Source, columns: Ints) -> Shard:
+    """A contiguous array travels without further copies, and keeps no larger one alive."""
+    matrix = source.read(columns)
+    return Shard([matrix.copy("K") if isinstance(matrix, np.ndarray) else matrix])
 
 
 def _survey(shard: Shard) -> tuple[int, Outline | None]:

@@ -85,7 +85,8 @@ def _from_workers(study: Study, data: Any, names: list[str]) -> Iterator[Record]
 
 def _attempt(study: Study, name: str) -> Record:
     try:
-        return answer(study, name)
+        with using(progress=lambda *_: None):  # Targets side by side would fight over one bar.
+            return answer(study, name)
     except TamisError as error:
         return {"target": name, "error": str(error)}
 
