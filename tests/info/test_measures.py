@@ -194,3 +194,9 @@ def test_titanic_subset_values(data):
 def test_bad_input(call, message):
     with pytest.raises(TamisError, match=message):
         call()
+
+
+def test_kl_divergence_matches_series_by_label():
+    counts = pd.Series({"a": 9, "b": 1})
+    assert kl_divergence(counts, counts[::-1]) == 0
+    assert kl_divergence(counts, counts[:1]) == math.inf

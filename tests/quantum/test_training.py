@@ -161,7 +161,7 @@ def test_estimator_checks():
         ({"max_iter": -1}, "max_iter is -1"),
         ({"y": [1, 1, 1]}, "one class"),
         ({"y": [1, np.nan, 0]}, "gap in row 1"),
-        ({"y": [1, 0]}, "3 rows but the target has 2"),
+        ({"y": [1, 0]}, "3 rows but 2 target values"),
     ],
 )
 def test_bad_input_is_refused(options, message):

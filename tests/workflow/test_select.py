@@ -1,6 +1,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn.neighbors import KNeighborsRegressor
@@ -159,9 +160,47 @@ def test_compare_puts_methods_on_the_same_folds(houses):
         ({"k": 1, "keep": ["age", "area"]}, "Raise k"),
         ({"exclude": "*"}, "No column is left"),
         ({"target": "zone", "task": "regression"}, "holds text"),
-        ({"target": np.zeros(7)}, "400 rows but the target has 7"),
+        ({"target": np.zeros(7)}, "400 rows but 7 target values"),
+        ({"groups": np.zeros(7)}, "400 rows but 7 group values"),
+        ({"random_state": -1}, "random_state is -1"),
+        ({"estimator": KNeighborsRegressor}, "or a model"),
     ],
 )
 def test_bad_input_names_its_remedy(houses, options, message):
     with pytest.raises(tamis.TamisError, match=message):
         tamis.select(houses, **{"target": "price"} | options)
+
+
+def test_outputs_are_written_but_never_over_an_input(houses, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    houses.write_csv("in.csv")
+    result = tamis.select("in.csv", "price", 1, out="few.csv", save="run.json")
+    assert pl.read_csv("few.csv").columns == ["area", "price"]
+    assert tamis.load("run.json").features == ["area"]
+    monkeypatch.chdir(tmp_path.parent)
+    with pytest.raises(tamis.TamisError, match="is an input"):
+        result.save(tmp_path / "in.csv")
+
+
+def test_columns_may_be_named_by_numbers(rng):
+    frame = pd.DataFrame(rng.normal(size=(100, 4)))
+    frame[4], frame[5] = frame[1] + rng.normal(size=100) / 3, np.arange(100) // 5
+    assert tamis.select(frame, 4, 1, "auto", None, None, rng, groups=5).features == ["1"]
+    with pytest.raises(tamis.TamisError, match="same order"):
+        tamis.Forward(1).fit(frame, frame[4]).transform(frame.iloc[:, ::-1])
+
+
+def test_a_class_column_is_a_copy_of_its_own_values(houses):
+    houses = houses.with_columns(band=1 + (houses["price"] > 0).cast(int))
+    assert "band" not in tamis.select(houses, houses["band"], 2).features
+
+
+def test_a_target_for_partly_other_rows_is_refused(houses):
+    frame = houses.to_pandas()
+    with pytest.raises(tamis.TamisError, match="partly differ"):
+        tamis.select(frame.iloc[1:-1], frame.price.iloc[2:])
+
+
+def test_an_empty_target_is_named_as_the_cause(houses):
+    with pytest.raises(tamis.TamisError, match="0 usable values"):
+        tamis.select(houses, np.full(len(houses), np.nan))

@@ -31,15 +31,11 @@ class Outputs:
     save: Path | None = None
     """Save the result, for 'tamis apply' and 'tamis report'."""
 
-    def check(self, inputs: list[str], *others: Path | None) -> None:
+    def check(self, inputs: list[str], out: Path | None = None) -> None:
         """Refuse bad places before the work is done."""
-        from tamis.io.writing import check_output
+        from tamis.io.writing import check_outputs
 
-        paths = [path for path in (self.report, self.save, *others) if path]
-        for path in paths:
-            check_output(path, inputs)
-        if len({path.resolve() for path in paths}) < len(paths):
-            raise TamisError("Two outputs have the same name. Give each its own.")
+        check_outputs(inputs, self.report, self.save, table=out)
 
     def deliver(self, result: "Result") -> None:
         show(result, self.json)
@@ -163,10 +159,6 @@ def _check(
     out: Path | None = None,
     targets: tuple[str, ...] = (),
 ) -> None:
-    from tamis.io.writing import check_table_name
-
     if not files:
         raise TamisError("Name a file to read, as in: tamis select data.csv --target y")
     outputs.check(options.inputs([*files, *targets]), out)
-    if out:
-        check_table_name(out)

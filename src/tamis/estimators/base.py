@@ -1,6 +1,5 @@
 """What all selectors share: scikit-learn's protocol around a method."""
 
-import numbers
 import warnings
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -9,15 +8,15 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import Tags
 from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from tamis.arrays import Bools, Ints
-from tamis.errors import counted
+from tamis.errors import TamisError, counted
 from tamis.judging import choose_metric
 from tamis.methods.path import Method, Pick, SelectionPath
-from tamis.methods.posing import check_k, pose
+from tamis.methods.posing import as_seed, check_k, pose
 from tamis.methods.problem import Problem
 from tamis.scan import using
 from tamis.table import Table, Task, as_table, as_target
@@ -82,6 +81,8 @@ class Selector(SelectorMixin, BaseEstimator):
         target = as_target(y, self.task, like=X)
         self._remember_columns(X, table.n_columns)
         columns, keep = self._candidates(table)
+        if groups is not None:
+            groups = as_target(groups, "classification", X, "group").values
         with using(n_jobs=self.n_jobs):
             problem = pose(
                 table.keep(columns),
@@ -90,8 +91,8 @@ class Selector(SelectorMixin, BaseEstimator):
                 keep=keep,
                 distinct=self.distinct,
                 correction=self.correction,
-                random_state=self._seed(),
-                groups=None if groups is None else as_target(groups, "classification", X).values,
+                random_state=as_seed(self.random_state),
+                groups=groups,
             )
             path = method(problem)
             return self._adopt(path, self._cut(problem, path), columns, target.task)
@@ -143,6 +144,7 @@ class Selector(SelectorMixin, BaseEstimator):
                 as_table(X)  # for its errors
             X = X if is_sparse(X) else np.asarray(X)
         validate_data(self, X, reset=False, skip_check_array=True)
+        self._refuse_reordered(X)
         chosen = take_columns(X, sorted(self.selected_.tolist()))
         if is_lazy(X) or not is_frame(X):
             return chosen
@@ -153,11 +155,14 @@ class Selector(SelectorMixin, BaseEstimator):
     def _remember_columns(self, X: Any, n_columns: int) -> None:
         validate_data(self, X, skip_check_array=True)
         self.n_features_in_ = n_columns
+        self._labels = X.columns if hasattr(X, "iloc") else None
 
-    def _seed(self) -> int:
-        if isinstance(self.random_state, numbers.Integral):
-            return int(self.random_state)
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
+    def _refuse_reordered(self, X: Any) -> None:
+        """scikit-learn checks only names that are text, but numbers are names too."""
+        fitted = getattr(self, "_labels", None)
+        both = fitted is not None and hasattr(X, "iloc")
+        if both and not X.columns.equals(fitted) and X.columns.isin(fitted).all():
+            raise TamisError("The columns must be in the same order as in fit. Reorder them.")
 
     def _get_support_mask(self) -> Bools:
         check_is_fitted(self)

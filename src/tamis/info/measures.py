@@ -115,12 +115,12 @@ def mutual_information(
     return bits / unit
 
 
-def kl_divergence(p: ArrayLike, q: ArrayLike, smoothing: float = 0, *, base: float = 2) -> float:
+def kl_divergence(p: Any, q: Any, smoothing: float = 0, *, base: float = 2) -> float:
     """KL(p‖q) = Σ p log(p / q), after scaling each to a sum of 1. Infinite where q = 0 < p.
 
     Args:
         p: Probabilities or counts, of any shape.
-        q: The same, of the same shape.
+        q: The same, of the same shape. Two pandas series are matched by their labels.
         smoothing: Added to every entry of both before scaling.
         base: Of the logarithm: 2 for bits, `math.e` for nats.
 
@@ -131,6 +131,8 @@ def kl_divergence(p: ArrayLike, q: ArrayLike, smoothing: float = 0, *, base: flo
     unit = _bits_in(base)
     if not (isinstance(smoothing, numbers.Real) and 0 <= smoothing < math.inf):
         raise TamisError(f"smoothing is {smoothing!r}. Give a finite number from 0 up.")
+    if hasattr(p, "reindex") and hasattr(q, "reindex") and p.index.is_unique and q.index.is_unique:
+        p, q = p.align(q, fill_value=0)  # Counts from pandas come in the order of their size.
     first, second = normalised(p, "p", smoothing), normalised(q, "q", smoothing)
     if first.shape != second.shape:
         raise TamisError(

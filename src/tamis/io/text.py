@@ -19,7 +19,7 @@ _DEFAULTS = ReadOptions()
 _MOST_LABELS = 1_000  # More distinct words than this are keys or prose.
 _MOST_CODES = 50
 _SERIAL = re.compile(r"\d{3}")
-_CODE = re.compile(r".{1,3}|\d\d?\W+[A-Za-z]{2}.{2,}")  # C, 3+, 5 or more
+_CODE = re.compile(r".{1,3}|\d\d?\W+[A-Za-z]{2}.{2,}|(?i:others?)")  # C, 3+, 5 or more
 _TRUTH = {"true": True, "false": False}
 _NOT_PLAIN = re.compile(rf"{STATE}|(?i:true|false|inf|infinity)|[^A-Za-z].*|.*\d\d|.*[\s\0]")
 

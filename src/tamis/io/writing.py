@@ -2,7 +2,7 @@
 
 import os
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,6 +28,19 @@ def check_output(path: Location, inputs: Iterable[Location] = ()) -> None:
         raise TamisError(f"The folder {path.parent} does not exist. Make it, or write elsewhere.")
     if path.exists() and any(Path(other).exists() and path.samefile(other) for other in inputs):
         raise TamisError(f"{path} is an input, and would be lost. Write to another name.")
+
+
+def check_outputs(
+    inputs: Sequence[Location], *others: Location | None, table: Location | None = None
+) -> None:
+    """The same for all the outputs of a run, of which one may be a table."""
+    paths = [Path(path) for path in (*others, table) if path]
+    for path in paths:
+        check_output(path, inputs)
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise TamisError("Two outputs have the same name. Give each its own.")
+    if table:
+        check_table_name(table)
 
 
 def check_table_name(path: Location) -> None:

@@ -102,6 +102,10 @@ def _users(estimator: Any, train: Floats, target: Target, test: Floats) -> Float
 
 def users_judge(estimator: Any) -> Judge:
     """A scikit-learn estimator as a judge. It is cloned for each fit."""
+    if isinstance(estimator, type) or not hasattr(estimator, "fit"):
+        raise TamisError(
+            f"estimator is {estimator!r}. Give 'linear', 'trees' or a model, such as Ridge()."
+        )
     return Judge(type(estimator).__name__, partial(_users, estimator))
 
 

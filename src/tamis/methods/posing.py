@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.errors import TamisError, counted
+from tamis.errors import TamisError, counted, whole_number
 from tamis.methods.problem import Problem
 from tamis.table import Table, Target
 
@@ -17,6 +17,14 @@ WIDEST = 1e60  # The spread of squared errors takes a target to the fourth power
 def check_k(k: Any) -> None:
     if k is not None and (isinstance(k, bool) or not isinstance(k, numbers.Integral) or k < 1):
         raise TamisError(f"k is {k!r}. Give a whole number from 1 up, or none for as many as help.")
+
+
+def as_seed(random_state: Any) -> int:
+    """A seed as it is, or one drawn from a NumPy generator. None draws from NumPy's own."""
+    source = np.random if random_state is None else random_state
+    if hasattr(source, "bytes"):
+        return int.from_bytes(source.bytes(3))
+    return whole_number("random_state", random_state, least=0)
 
 
 def pose(

@@ -1,6 +1,7 @@
 """All options together, from keywords and back."""
 
 import glob
+import numbers
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
@@ -11,6 +12,8 @@ from tamis.options.reading import ReadOptions
 from tamis.options.running import PythonRunOptions, RunOptions
 from tamis.options.selecting import MethodOptions, SelectOptions
 from tamis.options.timing import TimeOptions
+
+_NAME_A_COLUMN = {"time", "groups", "weights"}
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class Options:
         homes = {option.name: group for group in groups for option in fields(group)}
         for name in sorted(keywords.keys() - homes.keys()):
             raise unknown("option", name, homes)
+        keywords |= {name: as_name(keywords[name]) for name in keywords.keys() & _NAME_A_COLUMN}
         return cls(
             *(group(**{n: v for n, v in keywords.items() if homes[n] is group}) for group in groups)
         )
@@ -41,6 +45,11 @@ class Options:
         matches = (match for file in files for match in glob.glob(file, recursive=True))
         paths = [*(word.removeprefix("@") for word in words), *matches]
         return [path for path in dict.fromkeys(paths) if os.path.isfile(path)]
+
+
+def as_name(column: Any) -> Any:
+    """A pandas frame's columns may be called 0, 1, 2. Here all names are text."""
+    return str(column) if isinstance(column, numbers.Integral) else column
 
 
 def given(*groups: Any) -> Iterator[tuple[str, Any]]:

@@ -8,7 +8,7 @@ import polars as pl
 
 from tamis.errors import TamisError
 from tamis.io.text import settle_text
-from tamis.table.sources import ColumnSource, MatrixSource, float_type
+from tamis.table.sources import ColumnSource, MatrixSource, float_type, is_sparse
 from tamis.table.table import Kind, Table, refuse_repeats
 
 # Below this many cells, one copy costs less than fetching each column on every pass.
@@ -49,6 +49,8 @@ def frame_table(frame: Any) -> Table:
 
 def as_polars(data: Any) -> pl.DataFrame:
     """Any frame or dense array as a Polars frame."""
+    if is_sparse(data):
+        raise TamisError("Reading options, such as missing, do not apply to a sparse matrix.")
     names, columns = _columns(data)
     refuse_repeats(sorted(names))
     return pl.DataFrame(dict(zip(names, columns, strict=True)))
@@ -126,7 +128,12 @@ def _from_pandas(column: Any) -> Any:
         return pl.Series(column.to_numpy(f"{dtype.kind}8[us]"))
     if hasattr(dtype, "__from_arrow__") and getattr(dtype, "storage", "") == "pyarrow":
         return pl.Series(column.array.__arrow_array__())
-    codes, labels = column.factorize()  # so that Python looks at each label once, not at each row
+    try:
+        codes, labels = column.factorize()  # so that Python looks at each label once, not each row
+    except TypeError as error:
+        raise TamisError(
+            f"Column {str(column.name)!r} holds lists or the like, not numbers or text. Drop it."
+        ) from error
     text = pl.Series([*map(str, labels), None], dtype=pl.String)
     return (text.cast(pl.Categorical) if dtype.name == "category" else text).gather(codes)
 

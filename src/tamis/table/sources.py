@@ -126,6 +126,8 @@ def as_matrix(data: Any) -> Any:
     if isinstance(data, np.ma.MaskedArray):
         data = np.ma.filled(data.astype(np.float64), np.nan)
     matrix: Any = data if is_sparse(data) else np.asarray(data)
+    if not matrix.ndim:
+        raise TamisError(f"A {type(data).__name__} is not a table. Give a data frame or an array.")
     if matrix.ndim != 2:
         raise TamisError(
             f"Expected a table of rows × columns, got {matrix.ndim} dimensions. "

@@ -60,13 +60,14 @@ class Target:
         return replace(self, values=self.values[rows])
 
 
-def as_target(y: Any, task: Task | None = None, like: Any = None) -> Target:
+def as_target(y: Any, task: Task | None = None, like: Any = None, role: str = "target") -> Target:
     """A target from a series, array or list.
 
     Args:
         y: One value for each row.
         task: Inferred from the values if None.
         like: The table that `y` belongs to. A pandas target is aligned with its index.
+        role: What to call `y` in an error.
     """
     if y is None:
         raise TamisError("Selection requires y to be passed, but the target y is None.")
@@ -79,7 +80,7 @@ def as_target(y: Any, task: Task | None = None, like: Any = None) -> Target:
             raise TamisError(f"y should be a 1d array, one value a row; its shape is {shape}.")
         y = np.asarray(y)[:, 0]
     if like is not None and len(y) != (n_rows := length(like)):
-        raise TamisError(f"The table has {n_rows:,} rows but the target has {len(y):,} values.")
+        raise TamisError(f"The table has {n_rows:,} rows but {len(y):,} {role} values.")
     if isinstance(dtype := getattr(y, "dtype", None), np.dtype) and dtype.kind in "biuf":
         kind = Kind.BOOLEAN if dtype.kind == "b" else Kind.NUMBER
         return _target(name, np.array(y, np.float64), kind, (), task)
@@ -116,11 +117,14 @@ def aligned(y: Any, like: Any) -> Any:
     index = computed(like.index)
     if y.index.equals(index):
         return y
-    if len(y) != len(index) or not y.index.isin(index).all():
-        return y  # Unrelated labels say nothing about order, so position decides.
-    if not (y.index.is_unique and index.is_unique):
+    shared = y.index.isin(index)
+    # Labels that are unrelated, or that merely count the rows, say nothing of their order.
+    counting = any(np.array_equal(labels, range(len(y))) for labels in (index, y.index))
+    if len(y) != len(index) or not shared.any() or (counting and not shared.all()):
+        return y
+    if not (shared.all() and y.index.is_unique and index.is_unique):
         raise TamisError(
-            "The target's index is in another order than the table's, and labels repeat. "
+            "The target's index is not the table's, and its labels repeat or partly differ. "
             "Give both the same index, or pass `y.to_numpy()` to match rows by position."
         )
     return y.loc[index]

@@ -60,7 +60,9 @@ def methods_for(study: Study, case: Case, name: str, **more: Any) -> tuple[Metho
     options = given(study.options.selecting, study.options.tuning)
     settings = {_KEYWORDS.get(key, key): value for key, value in options if key in taken}
     if (weights := settings.get("weights")) is not None:
-        settings["weights"] = as_weights(study.column(weights, "regression").values, study.table)
+        settings["weights"] = as_weights(
+            study.column(weights, "regression", "weight").values, study.table
+        )
     function = getattr(importlib.import_module(f"tamis.methods.{module}"), name)
     final = partial(function, **settings, **more, **({"fill": fill} if name == "auto" else {}))
     rehearsal = partial(final, **_IN_FOLDS.get(name, {}))

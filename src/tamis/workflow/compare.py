@@ -7,7 +7,7 @@ from typing import Any
 
 from tamis.errors import TamisError, unknown
 from tamis.judging.metrics import METRICS
-from tamis.options.bundle import Options
+from tamis.options.bundle import Options, as_name
 from tamis.options.selecting import METHODS
 from tamis.results.overviews import Comparison
 from tamis.results.record import SCHEMA, Record, plain_data
@@ -34,7 +34,7 @@ def compare(
     applies to that method alone. The best score is the best of several, so it is a little
     flattering; `select` with the default method is not.
     """
-    return run_comparison(data, target, methods, Options.of(k=k, **options))
+    return run_comparison(data, as_name(target), methods, Options.of(k=k, **options))
 
 
 def run_comparison(data: Any, target: Any, methods: Sequence[str], options: Options) -> Comparison:

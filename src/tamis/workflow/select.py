@@ -2,15 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from tamis.io.writing import write_table
-from tamis.options.bundle import Options
+from tamis.io.writing import Location, check_outputs, write_table
+from tamis.options.bundle import Options, as_name
 from tamis.results.applying import reduced_table
 from tamis.results.overviews import Selections
 from tamis.results.selection import Selection
 from tamis.scan import using
+from tamis.table.loading import paths_in
 from tamis.table.streamed import streaming_notes
 from tamis.workflow.answer import answer
 from tamis.workflow.choosing import check_method
@@ -20,7 +20,18 @@ from tamis.workflow.targets import each_target
 
 
 def select(
-    data: Any, target: Any = "y", k: int | None = None, method: str = "auto", **options: Any
+    data: Any,
+    target: Any = "y",
+    k: int | None = None,
+    method: str = "auto",
+    time: Any = None,
+    max_lag: Any = None,
+    random_state: Any = 0,
+    *,
+    out: Location | None = None,
+    save: Location | None = None,
+    report: Location | None = None,
+    **options: Any,
 ) -> Any:
     """Find the few columns that predict a target, and test them on rows that had no part in it.
 
@@ -30,8 +41,14 @@ def select(
             of names asks for many targets, from one reading of the data.
         k: How many columns to choose. None takes as many as help, which may be none.
         method: auto, kbest, forward, mrmr, jmi, cmim, miqubo, dnetpro or alignment.
-        **options: Any option of the command line, with `_` for `-`: `time`, `max_lag`, `keep`,
-            `reference`, `groups`, `memory` and the rest. `client` takes a Dask client.
+        time: The column of times. A table's only timestamp column is used without being named.
+        max_lag: The longest delay to search: a duration such as "30min", or a number of rows.
+        random_state: The seed of folds and searches.
+        out: Where to write the chosen columns and the target.
+        save: Where to save the result.
+        report: Where to write the report.
+        **options: Any other option of the command line, with `_` for `-`: `keep`, `reference`,
+            `groups`, `memory` and the rest. `client` takes a Dask client.
 
     Returns:
         A `Selection`, or `Selections` for many targets.
@@ -45,13 +62,20 @@ def select(
         >>> tamis.select(X, 2 * X[:, 7] + X[:, 3] + X[:, 21]**2).features
         ['x7', 'x21', 'x3']
     """
-    result, tidy_up = run(data, target, Options.of(k=k, method=method, **options))
+    settings = Options.of(
+        k=k, method=method, time=time, max_lag=max_lag, random_state=random_state, **options
+    )
+    check_outputs(settings.inputs(paths_in(data)), save, report, table=out)
+    result, tidy_up = run(data, as_name(target), settings, out)
+    for path, write in ((save, result.save), (report, result.report)):
+        if path:
+            write(path)
     tidy_up()
     return result
 
 
 def run(
-    data: Any, target: Any, options: Options, out: Path | None = None
+    data: Any, target: Any, options: Options, out: Location | None = None
 ) -> tuple[Selection | Selections, Callable[[], None]]:
     """`select`, with its options sorted already. The reduced table is written to `out`.
 

@@ -1,5 +1,7 @@
 """From data and options to a problem for each target. The data is read and screened once."""
 
+import os
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,7 +9,7 @@ import numpy as np
 
 from tamis.arrays import Ints
 from tamis.errors import TamisError, counted, listing
-from tamis.methods.posing import check_k, pose
+from tamis.methods.posing import as_seed, check_k, pose
 from tamis.methods.problem import Problem
 from tamis.options.bundle import Options
 from tamis.plant.axis import find_axis
@@ -56,7 +58,7 @@ class Study:
                 f"At least {FEWEST_ROWS} are needed to hold some out."
             )
         self._like = data if hasattr(data, "iloc") and len(data) == table.n_rows else table
-        self.inputs = options.inputs(self.files)
+        self.inputs = list(map(os.path.abspath, options.inputs(self.files)))
         self.as_read = table
         self.axis = find_axis(table, options.timing)
         self.table = self.axis.table if self.axis else table
@@ -73,11 +75,11 @@ class Study:
     def names(self, wanted: Any) -> list[str]:
         return self.table.names[match_columns(self.table, wanted)].tolist()
 
-    def column(self, wanted: Any, task: Any) -> Target:
+    def column(self, wanted: Any, task: Any, role: str = "target") -> Target:
         """A column by name, or the user's own values put in the table's row order."""
         if isinstance(wanted, str):
             return column_target(self.table, wanted, task)
-        values = as_target(wanted, task, like=self._like)
+        values = as_target(wanted, task, self._like, role)
         return values.take(self.axis.order) if self.axis else values
 
     def case(self, wanted: Any) -> Case:
@@ -112,15 +114,15 @@ class Study:
             notes, timeline = notes + usable.notes, usable.timeline
         elif gaps := int((~target.known).sum()):
             notes.append(f"Left out {counted(gaps, 'row')} where {target.name!r} has no value.")
-        if not candidates.n_columns:
-            aside = listing(f"{name} ({why})" for name, why in (excluded | unasked).items())
-            raise TamisError(
-                f"No column is left to predict {target.name!r} from. Set aside: {aside or 'none'}."
-            )
         if target.known.sum() < FEWEST_ROWS:
             raise TamisError(
                 f"The target {target.name!r} has {counted(int(target.known.sum()), 'usable value')}"
                 f". At least {FEWEST_ROWS} are needed to hold some out."
+            )
+        if not candidates.n_columns:
+            aside = listing(f"{name} ({why})" for name, why in (excluded | unasked).items())
+            raise TamisError(
+                f"No column is left to predict {target.name!r} from. Set aside: {aside or 'none'}."
             )
         problem = pose(
             candidates,
@@ -130,7 +132,7 @@ class Study:
             groups=None if options.groups is None else self._groups(options.groups),
             distinct=self.options.tuning.distinct,
             correction=self.options.tuning.correction,
-            random_state=options.random_state or 0,
+            random_state=as_seed(options.random_state or 0),
             timeline=timeline,
         )
         test = None if test is None else problem.rows.searchsorted(test)
@@ -139,6 +141,11 @@ class Study:
     def _set_aside(self, target: Target, own: str | None) -> dict[str, str]:
         values = self.table.gather([self.table.position(own)])[:, 0] if own else target.values
         copies = self._screen.copies_of(values).tolist()
+        if target.classes and not own:  # The table would hold the labels, not their codes.
+            with suppress(ValueError):
+                labels = np.array([*target.classes, np.nan], float)
+                codes = np.nan_to_num(values, nan=-1).astype(int)
+                copies += self._screen.copies_of(labels[codes]).tolist()
         reasons = dict.fromkeys(copies, COPY) | self._screen.reasons
         return {self.table.names[column]: why for column, why in sorted(reasons.items())}
 
@@ -148,7 +155,7 @@ class Study:
                 "Folds can run forward in time or keep groups whole, but not both. "
                 "Leave out --groups, or decline the time axis with --no-time."
             )
-        return self.column(groups, "classification").values
+        return self.column(groups, "classification", "group").values
 
     def _remarks(self, problem: Problem) -> list[str]:
         target, remarks = problem.target, []

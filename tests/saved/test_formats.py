@@ -1,0 +1,38 @@
+"""Files that a released Tamis saved must open, whole, for ever. Never write them again."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import tamis
+from tamis.results.record import SCHEMA
+
+HERE = Path(__file__).parent
+
+
+def test_the_current_format_has_its_files():
+    assert len(list(HERE.glob(f"format{SCHEMA}/*.json"))) == 3
+
+
+@pytest.mark.parametrize("path", sorted(HERE.glob("format*/*.json")), ids=lambda path: path.stem)
+def test_a_file_prints_draws_and_saves_again(path, tmp_path):
+    result = tamis.load(path)
+    result.report(tmp_path / "page.html")
+    result.save(tmp_path / "again.json")
+    assert "13PI3.PV" in repr(result)
+    assert "13PI3.PV" in (tmp_path / "page.html").read_text("utf-8")
+    assert len(result.to_frame()) == 2
+    assert json.loads((tmp_path / "again.json").read_bytes()) == json.loads(path.read_bytes())
+
+
+def test_format_1_rebuilds_its_inputs():
+    new = pl.read_csv(HERE / "format1/new.csv")
+    inputs = tamis.load(HERE / "format1/plant.json").transform(HERE / "format1/new.csv")
+    assert inputs.columns == ["12FC1.PV_lag3", "12TI2.PV_mean3"]
+    assert inputs[:, 0].to_list() == new["12FC1.PV"].shift(3).to_list()
+    means = new["12TI2.PV"].rolling_mean(3, min_samples=1)
+    assert inputs[:, 1].to_list() == pytest.approx(means.to_list())
+    plain = tamis.load(HERE / "format1/targets.json")["grade"].transform(new)
+    assert plain.equals(new["13PI3.PV", "MODE"])
