@@ -97,3 +97,10 @@ def test_help_loads_nothing_heavy():
     out = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert "--max-lag" in out
     assert not [name for name in ("numpy", "numba", "sklearn", "polars") if f"'{name}'" in out]
+
+
+def test_whole_numbers_are_written_as_they_were_read(tmp_path):
+    lines = ["big,y", *(f"{2**60 + row % 2 * 2**50 + 1},{row % 2}" for row in range(40))]
+    (tmp_path / "in.csv").write_text("\n".join(lines))
+    assert cli.run(["select", "in.csv", "--target", "y", "--out", "out.csv"]) == 0
+    assert (tmp_path / "out.csv").read_text().splitlines() == lines

@@ -36,3 +36,11 @@ def test_format_1_rebuilds_its_inputs():
     assert inputs[:, 1].to_list() == pytest.approx(means.to_list())
     plain = tamis.load(HERE / "format1/targets.json")["grade"].transform(new)
     assert plain.equals(new["13PI3.PV", "MODE"])
+
+
+@pytest.mark.parametrize("damage", [{"features": [{}]}, {"kind": "other"}, {"verdict": None}])
+def test_a_damaged_file_is_refused(damage, tmp_path):
+    record = json.loads((HERE / "format1/plant.json").read_bytes())
+    (tmp_path / "bad.json").write_text(json.dumps(record | damage))
+    with pytest.raises(tamis.TamisError, match="damaged"):
+        tamis.load(tmp_path / "bad.json")

@@ -84,7 +84,7 @@ def test_a_layout_that_cannot_be_streamed_is_read_whole(tmp_path, rng):
     frame = pl.DataFrame(pairs)[[f"{role}{j}" for j in range(6) for role in ("Date", "T")]]
     frame.write_parquet(path := tmp_path / "paired.parquet")
     with using(memory=TIGHT):
-        table, notes = load(path, ReadOptions())
+        table, notes, _ = load(path, ReadOptions())
     assert table.n_columns == 7
     assert "read whole" in notes[-1]
 

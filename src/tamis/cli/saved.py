@@ -27,6 +27,7 @@ def apply(
         target: Which selection to apply, if the file holds several.
     """
     from tamis.io.writing import inert, write_table
+    from tamis.report.text import plain
     from tamis.results.applying import read_again, reduced_table
     from tamis.results.saved import load
 
@@ -36,7 +37,10 @@ def apply(
     record = result.one(target).record if result.record["kind"] == "selections" else result.record
     frame = reduced_table([record], read_again(record, list(files), dict(given(reading))))
     if out is None:
-        sys.stdout.write(inert(frame).write_csv())
+        text = inert(frame).write_csv()
+        if sys.stdout.isatty():  # A terminal would obey any escape codes.
+            text = "\n".join(plain(line).plain for line in text.split("\n"))
+        sys.stdout.write(text)
     else:
         write_table(frame, out, Options(reading=reading).inputs([str(saved), *files]))
         tell(f"Wrote {out}")

@@ -13,23 +13,23 @@ from tamis.plant.terms import Term
 from tamis.results.record import Record
 from tamis.table import Kind, Table
 from tamis.table.convert import computed, is_frame, take_columns
-from tamis.table.loading import load, paths_in
+from tamis.table.loading import Loaded, load, paths_in
 
 
-def read_again(record: Record, data: Any, changes: dict[str, Any]) -> Table:
+def read_again(record: Record, data: Any, changes: dict[str, Any]) -> Loaded:
     """New data, read with the options of the old. Labels belong to the old rows alone."""
     stored = {
         name: value for name, value in record["recipe"]["reading"].items() if name != "labels"
     }
     if not paths_in(data):  # A frame has no separators or layout, but may hold the same stand-ins.
         stored = {name: value for name, value in stored.items() if name == "missing"}
-    return load(data, ReadOptions(**stored | changes)).table
+    return load(data, ReadOptions(**stored | changes))
 
 
 def apply(record: Record, data: Any, reading: dict[str, Any]) -> Any:
     """See `Selection.transform`."""
-    table, terms = read_again(record, data, reading), _terms(record)
-    named = is_frame(data) or paths_in(data)
+    loaded, terms = read_again(record, data, reading), _terms(record)
+    table, named = loaded.table, is_frame(data) or paths_in(data)
     if not named and table.n_columns != record["columns"]:
         raise TamisError(
             f"The array has {table.n_columns:,} columns, but the selection was made among "
@@ -39,26 +39,25 @@ def apply(record: Record, data: Any, reading: dict[str, Any]) -> Any:
     recoded = paths_in(data) or reading or "missing" in record["recipe"]["reading"]
     if not (recoded or _lagged(terms)) and (positions or not named):
         return take_columns(data, positions)
-    columns = _inputs(record, table)
+    columns = _inputs(record, loaded)
     if hasattr(data, "iloc"):
         import pandas as pd
 
         return pd.DataFrame({c.name: c.to_numpy() for c in columns}, computed(data.index))
     frame = pl.DataFrame(columns or np.empty((table.n_rows, 0)))
-    return (
-        frame.to_arrow() if hasattr(data, "column_names") else frame if named else frame.to_numpy()
-    )
+    if hasattr(data, "column_names"):
+        return frame.to_arrow()
+    return frame if named else frame.to_numpy()
 
 
-def reduced_table(records: Sequence[Record], table: Table) -> pl.DataFrame:
+def reduced_table(records: Sequence[Record], loaded: Loaded) -> pl.DataFrame:
     """The time, the chosen inputs and, if the table has them, the targets."""
 
     def present(names: list[str]) -> list[pl.Series]:
-        found = [name for name in names if name in table.positions]
-        return [_series(table, n, n, table.gather([table.position(n)])[:, 0]) for n in found]
+        return [_as_read(loaded, name) for name in names if name in loaded.table.positions]
 
     times = [record["recipe"]["time"]["column"] for record in records if record["recipe"]["time"]]
-    inputs = [column for record in records for column in _inputs(record, table)]
+    inputs = [column for record in records for column in _inputs(record, loaded)]
     columns = [*present(times[:1]), *inputs, *present([record["target"] for record in records])]
     return pl.DataFrame({column.name: column for column in columns})
 
@@ -71,10 +70,19 @@ def _lagged(terms: dict[str, list[Term]]) -> bool:
     return any(forms != [Term()] for forms in terms.values())
 
 
-def _inputs(record: Record, table: Table) -> list[pl.Series]:
-    terms, time = _terms(record), record["recipe"]["time"]
-    column, step = (time["column"], time["step"]) if _lagged(terms) else (None, None)
-    lines = rebuild(table, column, step, terms)
+def _as_read(loaded: Loaded, name: str) -> pl.Series:
+    """A column as it is. Whole numbers come from the frame, since floats would round long ones."""
+    table, place = loaded.table, loaded.table.position(name)
+    if loaded.frame is not None and loaded.frame.dtypes[place].is_integer():
+        return loaded.frame.to_series(place)
+    return _series(table, name, name, table.gather([place])[:, 0])
+
+
+def _inputs(record: Record, loaded: Loaded) -> list[pl.Series]:
+    table, terms, time = loaded.table, _terms(record), record["recipe"]["time"]
+    if not _lagged(terms):
+        return [_as_read(loaded, name) for name in terms]
+    lines = rebuild(table, time["column"], time["step"], terms)
     return [
         _series(table, name, term.label(name), lines[term.label(name)], term.window == 1)
         for name, forms in terms.items()

@@ -1,6 +1,7 @@
 """Opening saved results."""
 
 import json
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,7 @@ from tamis.results.overviews import Comparison, Selections
 from tamis.results.record import SCHEMA
 from tamis.results.selection import Selection
 
-_KINDS = {
-    "selection": (Selection, {"features", "verdict", "exhibits"}),
-    "selections": (Selections, {"selections", "failures"}),
-    "comparison": (Comparison, {"methods", "baselines"}),
-}
+_KINDS = {"selection": Selection, "selections": Selections, "comparison": Comparison}
 
 
 def load(path: Any) -> Any:
@@ -29,9 +26,14 @@ def load(path: Any) -> Any:
         raise TamisError(
             f"{path} has format {version}; this Tamis reads up to {SCHEMA}. Upgrade it."
         )
-    kind, needed = _KINDS.get(str(record.get("kind")), (None, set()))
-    if kind is None or not needed | {"schema", "recipe"} <= record.keys():
+    try:
+        result = _KINDS[record["kind"]](record)
+        repr(result)  # Printing touches nearly every field.
+        for one in record.get("selections", [record] * (record["kind"] == "selection")):
+            itemgetter("schema", "recipe", "exhibits")(one)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise TamisError(
-            f"{path} is not a saved result. Give a file that --save wrote, not --json."
-        )
-    return kind(record)
+            f"{path} is not a saved result, or is damaged. "
+            "Give a file that --save wrote, not --json."
+        ) from error
+    return result

@@ -17,10 +17,11 @@ if TYPE_CHECKING:
 
 
 class Loaded(NamedTuple):
-    """A table, with what its reader has to say."""
+    """A table, what its reader has to say, and the Polars frame that it made, if any."""
 
     table: Table
     notes: tuple[str, ...] = ()
+    frame: Any = None
 
 
 def paths_in(data: Any) -> list[str]:
@@ -40,7 +41,7 @@ def load(data: Any, options: ReadOptions) -> Loaded:
     from tamis.table.frames import as_polars
 
     reading = tidy(as_polars(computed(data)), options)
-    return Loaded(as_table(reading.frame), reading.notes)
+    return Loaded(as_table(reading.frame), reading.notes, reading.frame)
 
 
 def _from_files(paths: Any, options: ReadOptions) -> Loaded:
@@ -60,7 +61,7 @@ def _from_files(paths: Any, options: ReadOptions) -> Loaded:
             f"The table takes {spell_size(n_bytes)} and was read whole, because only a column "
             "for each tag, in text, Parquet or Arrow files, can be streamed."
         )
-    return Loaded(as_table(reading.frame), reading.notes)
+    return Loaded(as_table(reading.frame), reading.notes, reading.frame)
 
 
 def _from_columns(columns: "Columns", options: ReadOptions) -> Loaded:

@@ -92,7 +92,7 @@ def named_files(options: Options) -> dict[str, str]:
 
 def _identity(study: Study) -> str | None:
     """A digest of all that an answer depends on. None if an option is a model or the like."""
-    options, table = study.options, study.as_read
+    options, table = study.options, study.as_read.table
     settings = dict(given(options.selecting, options.tuning, options.timing, options.reading))
     try:
         spelled = json.dumps(settings, default=_spelled)

@@ -51,7 +51,8 @@ class Study:
     def __init__(self, data: Any, options: Options) -> None:
         check_k(options.selecting.k)
         self.options, self.files = options, paths_in(data)
-        table, notes = load(data, options.reading)
+        self.as_read = load(data, options.reading)
+        table, notes, _ = self.as_read
         if table.n_rows < FEWEST_ROWS:
             raise TamisError(
                 f"The table has {counted(table.n_rows, 'row')}. "
@@ -59,7 +60,6 @@ class Study:
             )
         self._like = data if hasattr(data, "iloc") and len(data) == table.n_rows else table
         self.inputs = list(map(os.path.abspath, options.inputs(self.files)))
-        self.as_read = table
         self.axis = find_axis(table, options.timing)
         self.table = self.axis.table if self.axis else table
         self.notes = [*notes, *(self.axis.notes if self.axis else ())]
