@@ -52,6 +52,23 @@ def test_groups_stop_a_patients_rows_from_vouching_for_each_other(rng):
     assert tamis.select(X, y, groups=patient).features == []
 
 
+@pytest.mark.parametrize("levels", [None, 3])
+def test_copies_of_a_row_do_not_vouch_for_each_other(rng, levels):
+    X = rng.integers(levels, size=(100, 200)) if levels else rng.normal(size=(100, 200))
+    y = np.arange(100) < 25
+    oversampled = np.r_[np.arange(100), np.tile(np.arange(25), 3)]
+    result = tamis.select(X[oversampled], y[oversampled])
+    assert result.features == []
+    assert "75 repeated rows" in result.notes[1]
+    assert not len(tamis.Auto().fit(np.tile(X, (2, 1)), np.tile(y, 2)).selected_)
+
+
+def test_rows_that_coincide_by_chance_all_count(rng):
+    X = rng.integers(4, size=(2000, 4))
+    result = tamis.select(X, X[:, 1] + rng.normal(size=2000) > 2)
+    assert (result.features, result.verdict["folds"]) == (["x1"], "5 folds")
+
+
 def test_few_rows_repeat_the_folds_and_an_unsteady_list_is_noted(rng):
     X = rng.normal(size=(60, 200))
     result = tamis.select(X, X[:, 0] + rng.normal(size=60) / 3, k=6)

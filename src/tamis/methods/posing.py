@@ -9,6 +9,7 @@ from tamis.arrays import Floats
 from tamis.errors import TamisError, counted, whole_number
 from tamis.methods.problem import Problem
 from tamis.table import Table, Target
+from tamis.table.target import MOST_CLASSES
 
 LONGEST_PATH = 30  # the most columns that an automatic k adds to the kept ones
 WIDEST = 1e60  # The spread of squared errors takes a target to the fourth power.
@@ -49,9 +50,15 @@ def pose(
         )
     if np.ptp(known.values) == 0:
         value = known.classes[known.codes[0]] if known.classes else f"{known.values[0]:g}"
+        fault = "has one class only" if known.classes else "is constant"
         raise TamisError(
-            f"The target {target.name!r} has one class only: it is always {value!r}. "
+            f"The target {target.name!r} {fault}: it is always {value!r}. "
             "Choose a target that varies, or add rows where it does."
+        )
+    if len(known.classes) >= len(rows) > MOST_CLASSES:
+        raise TamisError(
+            f"The target {target.name!r} has another value in every row, so it has no classes. "
+            "Choose another target or, for numbers, the task 'regression'."
         )
     if not 1 / WIDEST < (spread := np.ptp(known.values)) < WIDEST:
         raise TamisError(

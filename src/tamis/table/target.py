@@ -142,6 +142,8 @@ def _target(
             f"The target {name!r} holds text such as {levels[0]!r}, so it cannot be a regression. "
             "Use the task 'classification', or name it as numeric."
         )
+    if kind == Kind.TIME:
+        raise TamisError(f"The target {name!r} holds dates. Make it a number, such as days to go.")
     present = values if known.all() else values[known]
     if task is None and kind != Kind.CATEGORY and len(np.unique(present[:1000])) > MOST_CLASSES:
         task = "regression"  # without sorting all of a long column

@@ -59,7 +59,7 @@ def plan(problem: Problem, test: Ints | None = None) -> tuple[Fold, str]:
         nested = [Fold(f.training, f.test, earlier + folds[:i]) for i, f in enumerate(folds)]
         return _fold(rows, rows, tuple(nested)), f"{counted(len(folds), 'fold')} forward in time"
 
-    sample = _sample(problem)
+    sample = judged_rows(problem)
     n_folds, repeats = (3 if len(sample) >= 5000 else 5), min(1 + 250 // len(sample), 3)
     rounds = [_crossed(problem, sample, n_folds, repeat) for repeat in range(repeats)]
     words = counted(len(rounds[0]), "fold") + (" by group" if problem.groups is not None else "")
@@ -79,7 +79,7 @@ def _forward(problem: Problem, rows: Ints, n_folds: int) -> tuple[Fold, ...]:
     return tuple(_fold(rows[train], rows[test]) for train, test in splits)
 
 
-def _sample(problem: Problem) -> Ints:
+def judged_rows(problem: Problem) -> Ints:
     """All rows, or for a tall table a random sample in which no class is too rare to judge."""
     n_rows, counts = len(problem.rows), problem.target.counts if problem.target.classes else None
     wanted = 0 if counts is None else n_rows * ENOUGH_OF_A_CLASS // counts[counts > 0].min()

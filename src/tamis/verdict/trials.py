@@ -12,8 +12,9 @@ from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.plant.terms import PLAIN
 from tamis.scan import block_width, shelf_for, together
-from tamis.verdict.plan import MOST_ROWS, Fold, Training, plan, thinned
+from tamis.verdict.plan import MOST_ROWS, Fold, Training, judged_rows, plan, thinned
 from tamis.verdict.pooled import Pooled
+from tamis.verdict.repeats import grouping_repeats
 
 TIME_CLUSTERS = 24
 LOADED_CELLS = 2**21
@@ -26,9 +27,13 @@ class Trials:
         whole: The fold of the whole run.
         scheme: Its inner folds in words.
         taught: The problem without the rows of a stated test period.
+        n_repeats: The rows that are copies of others, and are held out with them.
     """
 
     def __init__(self, problem: Problem, test: Ints | None = None) -> None:
+        self.n_repeats = 0
+        if problem.groups is None and problem.timeline is None:
+            problem, self.n_repeats = grouping_repeats(problem, judged_rows(problem))
         self.problem = problem
         self.whole, self.scheme = plan(problem, test)
         self.taught = problem if test is None else problem.take(self.whole.training.rows)

@@ -15,7 +15,7 @@ from tamis.workflow.exhibits import exhibits
 from tamis.workflow.features import MOST_DETAILED, describe_picks, names_of
 from tamis.workflow.recipe import recipe
 from tamis.workflow.scorecard import scorecard
-from tamis.workflow.screening import COPY
+from tamis.workflow.screening import COPY, COUNTER, REASONS
 from tamis.workflow.standing import reference_list, standings
 from tamis.workflow.study import Case, Study
 
@@ -112,8 +112,11 @@ def _cautions(
 ) -> list[str]:
     name, k, cautions = verdict.trials.problem.target.name, study.options.selecting.k, []
     if not verdict.picks:
+        counters = [column for column, why in case.excluded.items() if why == REASONS[COUNTER]]
+        untried = f" Counters were not tried; --keep admits {listing(counters)}." * bool(counters)
         cautions.append(
-            f"Nothing was chosen: no column predicts {name!r} better than chance would explain."
+            f"Nothing was chosen: no candidate predicts {name!r} better than chance would explain."
+            + untried
         )
     elif not verdict.beats_chance:
         cautions.append("On held-out rows these columns do not clearly beat chance.")
@@ -121,6 +124,11 @@ def _cautions(
         cautions.append(
             "The list changes from fold to fold, so other columns would serve about as well. "
             "Trust the picks that most folds chose."
+        )
+    if repeats := verdict.trials.n_repeats:
+        cautions.append(
+            f"The table holds {counted(repeats, 'repeated row')}. Copies were held out together, "
+            "so that they cannot vouch for each other, but they still make p-values too small."
         )
     if leaks:
         cautions.append(

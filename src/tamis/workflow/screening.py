@@ -23,6 +23,7 @@ FEWEST_ROWS = 20  # Below this, distinct values are no sign of an identifier.
 
 _KEY_NAME = re.compile(
     r"(?i:(^|[^a-z])([a-z]?id|key|uuid|no|nr|number|index|code|serial))$|[a-z]I[Dd]$|^(?i:id)[_. ]"
+    r"|^(Unnamed: \d+|__index_level_\d+__)$"  # a pandas index, in a CSV or an Arrow table
 )
 
 
