@@ -23,6 +23,7 @@ R = TypeVar("R")
 WIDEST_TILE, WIDEST_PART = 512, 4096
 PART_CELLS = 2**18, 3 * 2**20  # the least and the most
 STRIP_CELLS, MOST_CELLS = 2**18, 2**24  # binned at once: where rows allow, and at the most
+STRIP_WIDTH = 128  # Shorter runs along a row are slow to read.
 THREAD_CELLS = 2**21  # A pass over fewer values is over before a second thread has woken.
 
 
@@ -182,7 +183,7 @@ def _part_width(table: Table) -> int:
 def _bin_block(binning: Binning, classes: Classes, block: Block) -> Part:
     """A few columns at a time, so that their numbers stay in cache and take little memory."""
     n_rows = int(classes.rows[-1])
-    width = max(STRIP_CELLS // n_rows, min(LANES, MOST_CELLS // n_rows), 1)
+    width = max(STRIP_CELLS // n_rows, min(STRIP_WIDTH, MOST_CELLS // n_rows), 1)
     codes = [binning.levels(strip.lines(), strip.categorical) for strip in block.strips(width)]
     return Part.of(block.columns.start, np.vstack(codes), classes)
 

@@ -79,7 +79,8 @@ class NearCopies:
         """Columns × chosen ones: the rank correlation of near-copies, and 0 for other pairs."""
         ranks, lines = profiles
         chosen_ranks, chosen_lines = self._chosen_profiles[:, : len(self._chosen)]
-        likeness = np.abs(ranks @ chosen_ranks.T)
+        # A matrix product would wake BLAS's threads, which then spin and slow the next pass.
+        likeness = np.abs(np.vecdot(ranks[:, None], chosen_ranks))
         likeness[likeness < SIMILAR] = 0
         if likeness.any():
             new, old = np.nonzero(likeness)
