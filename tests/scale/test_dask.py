@@ -17,7 +17,7 @@ import tamis
 from tamis import TamisError, cli, using
 from tamis.options.reading import ReadOptions
 from tamis.runtime import cluster
-from tamis.scan import prepare, scan
+from tamis.scan import prepare, remote, scan
 from tamis.scan.remote import on_workers
 from tamis.table import as_table
 from tamis.table.loading import load
@@ -57,6 +57,19 @@ def test_blocks_of_any_view_reach_the_workers(client, rng):
         assert prepared.pick([40, 1], lambda part, place: part[0] + place) == [40, 1]
         tiles = prepared.pairs(lambda left, right: (left[0], right[0]))
         assert sorted(tiles) == [(a, b) for a in range(0, 41, 4) for b in range(a, 41, 4)]
+
+
+def test_a_large_cluster_gets_each_tile_once_in_fewer_tasks(client, rng, monkeypatch):
+    with using(client=client):
+        starts = prepare(as_table(rng.normal(size=(3, 16))), lambda block: block.columns.start, 1)
+    assert len(starts.parts.futures) == 8
+    assert [len(remote._grouped([0] * 4 * n, n)) for n in (2, 100)] == [8, 58]
+    monkeypatch.setattr(remote, "_grouped", lambda some, _: [some[:3], some[3:6], some[6:]])
+    totals = set()
+    with using(progress=lambda _, done, total: totals.add(total)):
+        tiles = sorted(starts.pairs(lambda left, right: (left, right)))
+    assert tiles == [(a, b) for a in range(16) for b in range(a, 16)]
+    assert totals == {6}
 
 
 def test_workers_read_the_files_of_a_plant(plant, client, tmp_path, assert_same_answer):

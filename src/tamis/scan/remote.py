@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import combinations, combinations_with_replacement, groupby, islice, product
+from math import isqrt
 from typing import Any, TypeVar
 
 import numpy as np
@@ -22,6 +23,7 @@ P = TypeVar("P")
 R = TypeVar("R")
 
 TASKS_AHEAD = 8  # for each thread: enough to keep it busy, without results piling up
+PAIR_TASKS = 16  # for each thread: enough that all finish at about the same time
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,10 +77,11 @@ class RemotePrepared(Prepared[P]):
 
     def pairs(self, work: Callable[[P, P], R]) -> Iterator[R]:
         client, bundles = self.parts.client, self.parts.futures
-        sent, ahead = upload(client, work), TASKS_AHEAD * cluster_threads(client)
-        # Pairs of two bundles come first. Those within one take half as long, and fill the end.
-        tasks = [*combinations(bundles, 2), *zip(bundles, strict=True)]
-        started = (submit(client, _pairs, sent, *some) for some in tasks)
+        sent, threads = upload(client, work), cluster_threads(client)
+        ahead, groups = TASKS_AHEAD * threads, _grouped(bundles, threads)
+        # Pairs of two groups come first. Those within one take half as long, and fill the end.
+        tasks = [*combinations(groups, 2), *((group, []) for group in groups)]
+        started = (submit(client, partial(_pairs, len(a)), sent, *a, *b) for a, b in tasks)
         pending = deque(islice(started, ahead))
         for done in range(1, len(tasks) + 1):
             pending.extend(islice(started, 1))
@@ -135,7 +138,16 @@ def _on_part(work: Callable[[Any], R], place: int, bundle: Bundle) -> R:
     return work(bundle.parts[place])
 
 
-def _pairs(work: Callable[[Any, Any], R], left: Bundle, right: Bundle | None = None) -> list[R]:
-    if right is None:
-        return [work(*tile) for tile in combinations_with_replacement(left.parts, 2)]
-    return [work(*tile) for tile in product(left.parts, right.parts)]
+def _grouped(bundles: list[Any], threads: int) -> list[list[Any]]:
+    """On a large cluster, a task for each pair of bundles would swamp the scheduler."""
+    n_groups = isqrt(2 * PAIR_TASKS * threads)
+    size = max(min(len(bundles) // n_groups, isqrt(threads // 2)), 1)  # A task holds two groups.
+    return [bundles[start : start + size] for start in range(0, len(bundles), size)]
+
+
+def _pairs(n_left: int, work: Callable[[Any, Any], R], *bundles: Bundle) -> list[R]:
+    """The tiles between the first `n_left` bundles and the rest, or among them if that is all."""
+    sides = bundles[:n_left], bundles[n_left:]
+    left, right = ([part for bundle in side for part in bundle.parts] for side in sides)
+    tiles = product(left, right) if right else combinations_with_replacement(left, 2)
+    return [work(*tile) for tile in tiles]

@@ -67,7 +67,8 @@ class ShardedSource:
 
 def shard_bytes(client: Any, n_bytes: float) -> int:
     """The size of each shard of a table of this size."""
-    return int(min(n_bytes // (SHARDS_A_THREAD * cluster_threads(client)) + 1, LARGEST_SHARD))
+    share = np.ceil(n_bytes / (SHARDS_A_THREAD * cluster_threads(client)))
+    return int(np.clip(share, 1, LARGEST_SHARD))
 
 
 def shard_columns(client: Any, shape: tuple[int, int], itemsize: float = 8) -> list[slice]:
