@@ -2,15 +2,21 @@
 tags, nine in ten are copies of the others, far shifted in time. The main job is the whole
 `tamis select` process, with lags to 60 rows, automatic k and the verdict. Memory is its peak
 resident size. Files and the temporary cache lie in the system's page cache as far as it has room.
+To stream even the smallest table, the growth table uses `--memory 160MB`, which is less than
+the libraries alone take.
 Dask runs on a `LocalCluster` of one-thread processes, which share the cores with its scheduler and
-client; bytes moved are all that crossed the loopback interface. The files are kept between
-runs if `TAMIS_SCALE_DATA` names a folder.
+client; bytes moved are all that crossed the loopback interface. The largest job is streamed once,
+against the better of two runs in memory. The files are kept between runs if `TAMIS_SCALE_DATA`
+names a folder.
 """
 
 import json
 import os
+import signal
+import subprocess
 import sys
 import tempfile
+import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
@@ -24,11 +30,11 @@ import pyarrow as pa
 from pyarrow import parquet
 
 import tamis
-from benchmarks.timing import best_time, goal, warm_time, whole_process
+from benchmarks.timing import best_time, goal, whole_process
 
 TITLE = "Scale"
 TARGET = "110AI900.PV"
-SMALL, LARGE = (20_000, 1_100), (200_000, 11_000)
+SMALL, LARGE, GENES = (20_000, 1_100), (200_000, 11_000), (400, 20_000)
 
 
 def write_plant(path, n_rows, n_tags):
@@ -54,10 +60,24 @@ def plant(folder, n_rows, n_tags):
     return path
 
 
+def command(path, memory, *flags):
+    options = "--target", TARGET, "--json", "--memory", memory
+    return sys.executable, "-m", "tamis", "select", path, *options, *flags
+
+
 def select(path, memory, *flags):
-    command = "-m", "tamis", "select", path, "--target", TARGET, "--json", "--memory", memory
-    seconds, peak, output = whole_process(sys.executable, *command, *flags)
+    seconds, peak, output = whole_process(*command(path, memory, *flags))
     return seconds, peak, json.loads(output)
+
+
+def interrupted(path, memory, after):
+    """The seconds from Ctrl-C to the end of the process."""
+    with subprocess.Popen(command(path, memory), stdout=subprocess.DEVNULL) as process:
+        time.sleep(after)
+        process.send_signal(signal.SIGINT)
+        start = time.perf_counter()
+    assert process.returncode == 130
+    return time.perf_counter() - start
 
 
 def picks(result):
@@ -69,6 +89,7 @@ def main_job(folder):
     select(plant(folder, *SMALL), "100MB")  # to compile
     whole, held, expected = select(path, "100GB")
     seconds, peak, result = select(path, "2GB")
+    whole = min(whole, select(path, "100GB")[0])  # The first run may have found the file cold.
     assert picks(result) == picks(expected)
     job = f"Main job on {path.stat().st_size / 1e9:.1f} GB of Parquet, {LARGE[0]:,} × {LARGE[1]:,}"
     measured = f"{peak / 1e9:.2f} GB, against {held / 1e9:.1f} GB in memory"
@@ -76,6 +97,9 @@ def main_job(folder):
     passes = result["notes"][-1].rpartition(", in ")[2].rstrip(".")
     measured = f"{seconds:.1f} s in {passes}, against {whole:.1f} s: {seconds / whole:.2f}×"
     yield goal("Its time, against loading it whole", measured, "3× at most", seconds <= 3 * whole)
+    early, late = (interrupted(path, "2GB", share * seconds) for share in (0.1, 0.6))
+    measure, measured = "Ctrl-C at 10% and 60% of that time", f"{early:.2f} s and {late:.2f} s"
+    yield goal(measure, measured, "within 1 s", max(early, late) < 1)
 
 
 def growth(folder):
@@ -95,8 +119,8 @@ def growth(folder):
     jmi = "--no-time", "--method", "jmi", "-k", "10"
     select(plant(folder, *SMALL), "160MB", *jmi), pair_scan((20, 20))  # to compile
     for job, measure, (n_rows, n_columns) in [
-        ("Main job, `--memory 160MB`", partial(streamed, ()), SMALL),
-        ("JMI and its verdict, `--memory 160MB`", partial(streamed, jmi), SMALL),
+        ("Main job, streamed", partial(streamed, ()), SMALL),
+        ("JMI and its verdict, streamed", partial(streamed, jmi), SMALL),
         ("Pair scan in memory (arrays only)", pair_scan, (192, 3_000)),
     ]:
         shapes = (n_rows, n_columns), (10 * n_rows, n_columns), (n_rows, 10 * n_columns)
@@ -123,46 +147,65 @@ def cluster(n_workers):
         Client(local) as client,
         tamis.using(client=client),
     ):
-        yield
+        yield client
 
 
-def loopback_bytes():
+def spent(client):
+    """Bytes over loopback, and CPU seconds of the workers and of the client with its scheduler."""
     counters = psutil.net_io_counters(pernic=True)
-    return next(one.bytes_sent for name, one in counters.items() if name.lower().startswith("lo"))
+    moved = next(one.bytes_sent for name, one in counters.items() if name.lower().startswith("lo"))
+    return np.array([moved, sum(client.run(time.process_time).values()), time.process_time()])
 
 
-def on_dask(folder):
-    genes = tamis.datasets.make_gene_pairs(n_samples=400, n_genes=20_000)
-    X, path = genes.X.astype(np.float32), plant(folder, *SMALL)
-    pair_scan = partial(tamis.network.top_pairs, X, genes.y, 1000)
-    with cluster(1):
-        one, expected = warm_time(pair_scan, budget=8)
-    with cluster(2):
-        two, found = warm_time(pair_scan, budget=8)
+def pair_scan_of(n_rows, n_columns):
+    genes = tamis.datasets.make_gene_pairs(n_samples=n_rows, n_genes=n_columns)
+    return partial(tamis.network.top_pairs, genes.X.astype(np.float32), genes.y, 1000)
+
+
+def two_workers(_):
+    shapes = GENES, (GENES[0], 50_000)
+    scans = [pair_scan_of(*shape) for shape in shapes]
+
+    def on(n_workers):
+        with cluster(n_workers):
+            scans[0]()  # to compile
+            return [best_time(scan, budget=8) for scan in scans]
+
+    for (n_rows, n_columns), (one, expected), (two, found) in zip(
+        shapes, on(1), on(2), strict=True
+    ):
         assert list(found) == list(expected)
         measured = f"{one:.2f} s against {two:.2f} s: {one / two:.2f}×"
-        job = f"Pair scan of {X.shape[0]:,} × {X.shape[1]:,}, one Dask worker against two"
+        job = f"Pair scan of {n_rows:,} × {n_columns:,}, one Dask worker against two"
         yield goal(job, measured, "1.6×", one >= 1.6 * two)
 
-        size, shape = 4 * SMALL[0] * SMALL[1], f"{SMALL[0]:,} × {SMALL[1]:,} Parquet"
-        jobs = [(f"Main job, {shape}", size, partial(tamis.select, path, TARGET))]
-        for method in "kbest", "forward", "jmi", "miqubo":
+
+def traffic(folder):
+    def jobs(path, genes):
+        yield "Main job", SMALL, partial(tamis.select, path, TARGET)
+        for method in "kbest", "forward", "mrmr", "jmi", "cmim", "miqubo":
             work = partial(tamis.select, path, TARGET, 10, method, no_time=True)
-            jobs.append((f"`{method}`, k = 10, with its verdict, the same file", size, work))
-        for job, size, work in [*jobs, ("The pair scan, from an array", X.nbytes, pair_scan)]:
-            before = loopback_bytes()
+            yield f"`{method}`, k = 10, with its verdict", SMALL, work
+        yield "Pair scan, from an array", genes, pair_scan_of(*genes)
+
+    with cluster(2) as client:
+        for *_, work in jobs(plant(folder, 2_000, SMALL[1]), (100, 2_000)):
+            work()  # to compile
+        for job, (n_rows, n_columns), work in jobs(plant(folder, *SMALL), GENES):
+            before = spent(client)
             work()
-            moved = loopback_bytes() - before
+            moved, shared, central = spent(client) - before
             yield {
                 "On two Dask workers": job,
-                "Table, MB": f"{size / 1e6:.0f}",
+                "Table": f"{n_rows:,} × {n_columns:,}, {4 * n_rows * n_columns / 1e6:.0f} MB",
                 "Moved, MB": f"{moved / 1e6:.0f}",
+                "Workers' CPU, s": f"{shared:.1f}",
+                "Client's and scheduler's CPU, s": f"{central:.1f}",
             }
 
 
 def run():
     with tempfile.TemporaryDirectory() as temporary:
         folder = os.environ.get("TAMIS_SCALE_DATA", temporary)
-        yield from main_job(folder)
-        yield from growth(folder)
-        yield from on_dask(folder)
+        for part in main_job, two_workers, growth, traffic:
+            yield from part(folder)
