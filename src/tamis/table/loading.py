@@ -53,7 +53,7 @@ def _from_files(paths: Any, options: ReadOptions) -> Loaded:
 
     files = find_files(paths)
     if columns := large_columns(files, options):
-        table, notes = _from_columns(columns, options)
+        table, notes, _ = _from_columns(columns, options)
         return Loaded(table, tuple(filter(None, [partition_note(files), *notes])))
     reading = read_files(files, options)
     if not engine().fits(n_bytes := int(reading.frame.estimated_size())):
