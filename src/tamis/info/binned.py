@@ -185,7 +185,7 @@ def _bin_block(binning: Binning, classes: Classes, block: Block) -> Part:
     n_rows = int(classes.rows[-1])
     width = max(STRIP_CELLS // n_rows, min(STRIP_WIDTH, MOST_CELLS // n_rows), 1)
     codes = [binning.levels(strip.lines(), strip.categorical) for strip in block.strips(width)]
-    return Part.of(block.columns.start, np.vstack(codes), classes)
+    return Part.of(block.columns.start, join(codes), classes)
 
 
 def _on_counts(work: Callable[[Ints], R], part: Part) -> R:
