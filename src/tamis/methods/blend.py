@@ -16,7 +16,6 @@ from tamis.methods.problem import Problem
 from tamis.methods.separation import Separation
 from tamis.scores.ranks import column_ranks
 from tamis.scores.significance import adjust
-from tamis.table.sources import MatrixSource
 
 SHORTLIST = 2000  # columns
 MOST_ROWS = 30_000
@@ -81,5 +80,4 @@ def _as_ranks(problem: Problem) -> Problem:
     table = problem.table
     lines = table.gather(range(table.n_columns)).T
     lines[~table.categorical] = column_ranks(lines[~table.categorical])
-    ranks = replace(table, source=MatrixSource(lines.T), columns=np.arange(len(lines)), rows=None)
-    return replace(problem, record=ranks, rows=np.arange(table.n_rows))
+    return replace(problem, record=table.holding(lines), rows=np.arange(table.n_rows))

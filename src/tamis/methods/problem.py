@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 R = TypeVar("R")
 
+MOST_COPIED = 2**22  # cells
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -47,8 +49,14 @@ class Problem:
 
     @cached_property
     def table(self) -> Table:
-        """The candidates on the training rows."""
-        return self.record if len(self.rows) == self.record.n_rows else self.record.take(self.rows)
+        """The candidates on the training rows. A few rows of long columns are copied out."""
+        record, n_rows = self.record, len(self.rows)
+        if n_rows == record.n_rows:
+            return record
+        view = record.take(self.rows)
+        if 16 * n_rows > record.n_rows or n_rows * record.n_columns > MOST_COPIED:
+            return view
+        return view.holding(view.gather(range(view.n_columns)).T)
 
     def take(self, rows: Ints) -> "Problem":
         """The same problem on some of its training rows, given by position among them."""

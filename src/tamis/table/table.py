@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.errors import TamisError, unknown
 from tamis.table.block import Block
-from tamis.table.sources import Source
+from tamis.table.sources import MatrixSource, Source
 
 # Scores this close, relative to their size, are a tie. Summation order alone moves them by less.
 TIE = 1e-9
@@ -113,6 +113,10 @@ class Table:
             precedence=self.precedence[chosen],
             columns=self.columns[chosen],
         )
+
+    def holding(self, lines: Floats) -> "Table":
+        """The same columns over these values, given as columns × rows."""
+        return replace(self, source=MatrixSource(lines.T), columns=np.arange(len(lines)), rows=None)
 
     def block(self, columns: slice) -> Block:
         stored = self.source.read(self.columns[columns])

@@ -100,9 +100,8 @@ def _crossed(problem: Problem, rows: Ints, n_folds: int, repeat: int) -> list[Fo
         outside = np.isin(dealt, list(left_out))
         return Training(rows[~outside], rows[outside])
 
-    def fold(part: int, *outer: int) -> Fold:
-        others = [other for other in parts if other != part] if len(parts) > 2 else []
-        inner = () if outer else tuple(fold(other, part) for other in others)
-        return Fold(without(frozenset([part, *outer])), rows[dealt == part], inner)
+    def fold(part: int, outer: int, inner: tuple[Fold, ...] = ()) -> Fold:
+        return Fold(without(frozenset([part, outer])), rows[dealt == part], inner)
 
-    return [fold(part) for part in parts]
+    inner = parts if len(parts) > 2 else []
+    return [fold(i, i, tuple(fold(j, i) for j in inner if j != i)) for i in parts]

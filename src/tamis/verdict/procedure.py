@@ -18,6 +18,7 @@ from tamis.verdict.trials import Trials
 
 NOISE = 1.5  # standard errors of the difference between two scores on the same rows
 MODEL_NOISE = 0.5  # A simpler model is worth less than a shorter list.
+SUITING_ROWS = 2000  # enough to tell which of two models is better
 NEGLIGIBLE = 0.005  # share of the loss
 SLIGHT = 0.002  # of AUC or accuracy
 LUCK = 0.02  # the chance, for all columns together, that noise passes as a signal
@@ -109,7 +110,8 @@ class Procedure:
         if not folds or len(self.judges) == 1:
             return self.judges[0]
         # The choice needs no repeats, and in time the latest folds say most about the future.
-        folds = folds[-5 if self.trials.problem.timeline is None else -2 :]
+        most = 5 if self.trials.problem.timeline is None else 2
+        folds = folds[-min(-(-SUITING_ROWS // len(folds[-1].test)), most) :]
         choices = [dict.fromkeys(folds, Decision(tuple(picks), judge)) for judge in self.judges]
         return self.judges[self._simplest(parallel(self.trials.pooled, choices))]
 

@@ -37,9 +37,9 @@ def answer(study: Study, given: Any) -> Record:
 
     marks = dict.fromkeys(loop, "same loop") | dict.fromkeys(leaks, "nearly gives the target away")
     variants = [] if honest is None else [_variant(leaks, "nearly give the target away", honest)]
-    if loop.intersection(names_of(taught, picks)) and _any_left(case, loop):
-        same = set(case.columns(leaks)) == set(case.columns(loop))
-        others = honest if honest and same else try_case(study, _lacking(case, loop), final=False)
+    shown = set(case.columns(leaks)) == set(case.columns(loop))
+    if loop.intersection(names_of(taught, picks)) and _any_left(case, loop) and not shown:
+        others = try_case(study, _lacking(case, loop), final=False)
         variants.append(_variant(sorted(loop), "are in the target's own loop", others))
 
     card = scorecard(verdict, correlations, twins, case.columns(study.reference))

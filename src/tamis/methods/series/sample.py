@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from copy import copy
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -58,7 +59,8 @@ class Sample:
     """
 
     def __init__(self, problem: Problem) -> None:
-        self.problem, self.record = problem, problem.record
+        # A copy, since the problem holds this sample, and a cycle would keep both in memory.
+        self.problem, self.record = replace(problem), problem.record
         self.timeline = problem.timeline or Timeline(np.arange(float(self.record.n_rows)), None)
         self.max_lag = self.timeline.max_lag
         calm = ~upsets(problem, self.timeline.slots[problem.rows], self.max_lag)
