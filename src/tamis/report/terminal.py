@@ -138,9 +138,9 @@ def _comparison(record: Record) -> Iterator[RenderableType]:
     figures = [METRIC_NAMES[shown], "±", "Size", "Stability", "Overlap", "Seconds"]
     table = _table(["Method", *figures, "Picks"], numbers=range(1, 7))
     for entry in record["methods"]:
-        scores = [score(shown, entry["score"]), score(shown, entry["spread"]), entry["size"]]
+        cells = [score(shown, entry["score"]), score(shown, entry["spread"]), entry["size"]]
         rest = [number(entry["stability"]), entry["overlap"], number(entry["seconds"])]
-        _row(table, [entry["method"], *scores, *rest, few(entry["features"], 2)])
+        _row(table, [entry["method"], *cells, *rest, few(entry["features"], 2)])
     for label, scores, _ in baseline_rows(record["baselines"], record["task"]):
         _row(table, [label, score(shown, scores[shown])], "dim")
     yield table
