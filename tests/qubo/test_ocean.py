@@ -139,11 +139,12 @@ def test_weak_chains_are_reported_as_broken(chip, rng):
 
 
 def test_a_problem_too_large_for_the_chip_goes_through_kerberos(chip, rng):
-    Q = rng.uniform(size=(12, 12))
+    # Kerberos takes no seed and races by the clock, so the problem has one local optimum only.
+    Q = np.diag(np.arange(12.0)) + rng.uniform(size=(12, 12)) / 10
     best = solve(Q, 3, sampler=chip(2), sampler_options={"num_reads": 5, "chain_strength": 9})
     assert best.sampling.decomposed
     assert len(best.sampling.chain_lengths) == 8
-    assert best.proven
+    assert (best.indices.tolist(), best.proven) == ([9, 10, 11], True)
 
 
 def test_a_sampler_that_states_its_capacity_gets_no_more(ocean, rng):

@@ -20,10 +20,13 @@ MIXED = {
 }
 
 
+@np.errstate(invalid="ignore")  # pandas 2 tries to cast infinity to an integer.
+def nullable(columns):
+    return pd.DataFrame(columns).convert_dtypes()
+
+
 @pytest.mark.parametrize("small", [0, frames.SMALL])
-@pytest.mark.parametrize(
-    "make", [pd.DataFrame, lambda d: pd.DataFrame(d).convert_dtypes(), pl.DataFrame, pa.table]
-)
+@pytest.mark.parametrize("make", [pd.DataFrame, nullable, pl.DataFrame, pa.table])
 def test_every_frame_gives_the_same_table(make, small, monkeypatch):
     monkeypatch.setattr(frames, "SMALL", small)
     table, gap = as_table(make(MIXED)), np.nan
