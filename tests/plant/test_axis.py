@@ -21,7 +21,9 @@ def test_a_lone_timestamp_column_is_used_unless_declined(axis_of, minutes):
     assert axis_of({"Time": np.arange(100.0)}) is None
 
 
-@pytest.mark.parametrize("lag", [4, "4", 4.0, "0.2h", timedelta(minutes=13)])
+@pytest.mark.parametrize(
+    "lag", [4, "4", 4.0, "0.2h", timedelta(minutes=13), np.timedelta64(12, "m")]
+)
 def test_max_lag_is_rows_or_a_duration(axis_of, minutes, lag):
     assert axis_of({"t": minutes(range(0, 300, 3))}, max_lag=lag).timeline.max_lag == 4
 
@@ -36,6 +38,7 @@ def test_max_lag_is_rows_or_a_duration(axis_of, minutes, lag):
         ({"max_lag": 80}, "over half"),
         ({"time": "b"}, "not dates or numbers"),
         ({"time": "c"}, "no column 'c'"),
+        ({"skip": "a < 5"}, "needs a time axis"),
         ({"no_time": True, "max_lag": 2}, "contradicts"),
     ],
 )
@@ -53,6 +56,14 @@ def test_a_repeated_hour_keeps_the_order_of_the_file(axis_of, minutes):
     axis = axis_of({"t": minutes([*range(0, 600, 10), *range(540, 900, 10)])})
     assert (np.diff(axis.order) == 1).all()
     assert (np.diff(axis.timeline.slots) == 1).all()
+
+
+def test_stamps_that_jitter_have_a_round_step(axis_of, minutes, rng):
+    jittered = minutes(range(500)) + rng.integers(-4000, 4000, 500).astype("m8[ms]")
+    timeline = axis_of({"t": jittered}, max_lag="20min").timeline
+    assert (timeline.step, timeline.max_lag) == (60, 20)
+    exact = minutes([0]) + (59_900 * np.arange(500)).astype("m8[ms]")
+    assert axis_of({"t": exact}).timeline.step == 59.9
 
 
 def test_real_records(axis_of, data):

@@ -56,6 +56,17 @@ def test_periods_include_their_ends_and_leave_a_gap(read_rows, days):
     assert read_rows(days, test=("2024-01-09", None), max_lag=3).rows[-1] == 188
 
 
+@pytest.mark.parametrize("start", ["01T22:00Z", "02 03:30+05:30", "01 18:30:00-0330"])
+def test_a_period_may_carry_an_offset_from_utc(read_rows, days, start):
+    assert read_rows(days, train=f"2024-01-{start}..").rows[0] == 22
+
+
+@pytest.mark.parametrize("skip", ["a == 0.7", "a >= 0.7", "a > 0.1"])
+def test_a_condition_means_the_same_in_float32(read_rows, days, skip):
+    columns = days | {"a": np.tile(np.float32([0.1, 0.7]), 120)}
+    assert read_rows(columns, skip=skip).rows.tolist() == list(range(0, 240, 2))
+
+
 def test_conditions(read_rows, days):
     skip = "mode == OFF or 'feed and air' >= 100 and 'feed and air' < 200"
     expected = [row for row in range(240) if row % 10 and not 100 <= row < 200]
@@ -67,6 +78,7 @@ def test_conditions(read_rows, days):
     [
         ({"train": "2024-01-05..", "test": "2024-01-02"}, "later rows"),
         ({"test": "2025"}, "holds no rows"),
+        ({"test": "20240109.."}, "Give a period"),
         ({"train": "last week"}, "Give a period"),
         ({"skip": "__import__('os')"}, "Cannot read"),
         ({"skip": "mode < OFF"}, "categories"),

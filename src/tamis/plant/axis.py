@@ -38,15 +38,20 @@ class Axis:
 def find_axis(table: Table, options: TimeOptions) -> Axis | None:
     """The time axis that the options name or the table offers, or None for independent rows."""
     column, notes = _time_column(table, options)
-    if column is None and (options.max_lag, options.train, options.test) == (None, None, None):
+    if column is None and not _asked_for(options):
+        if options.skip:
+            raise TamisError(
+                "--skip needs a time axis. Name one with --time, give --max-lag if the rows are "
+                "in order, or remove those rows from the table."
+            )
         return None
     order, times, remarks = in_time_order(table, column)
     if len(order) < 2 or times[0] == times[-1]:
-        if options.time is None and options.max_lag is None and column is not None:
+        if not (_asked_for(options) or options.skip):
             return None
         raise TamisError("The table has fewer than two different times. Give a longer record.")
     clock = column is not None and bool(table.kinds[table.position(column)] == Kind.TIME)
-    step = _regular_step(times)
+    step = _regular_step(times, clock)
     max_lag = _max_lag(options.max_lag, step, clock, len(times))
     table = table if np.array_equal(order, np.arange(table.n_rows)) else table.take(order)
     timeline = Timeline(times, step, max_lag, clock, table)
@@ -86,11 +91,17 @@ def in_time_order(table: Table, column: str | None) -> tuple[Ints, Floats, list[
     return rows[order], times[order], notes
 
 
+def _asked_for(options: TimeOptions) -> bool:
+    return any(
+        one is not None for one in (options.time, options.max_lag, options.train, options.test)
+    )
+
+
 def _time_column(table: Table, options: TimeOptions) -> tuple[str | None, list[str]]:
     if options.time is not None or options.no_time:
         return options.time, []
     stamps = table.names[table.kinds == Kind.TIME]
-    if len(stamps) > 1 and (options.max_lag, options.train, options.test) != (None, None, None):
+    if len(stamps) > 1 and _asked_for(options):
         raise TamisError(f"The columns {listing(stamps)} all hold times. Name one with --time.")
     if len(stamps) != 1:
         return None, []
@@ -115,14 +126,18 @@ def _direction(times: Floats, clock: bool) -> int:
     return 0
 
 
-def _regular_step(times: Floats) -> float | None:
+def _regular_step(times: Floats, clock: bool) -> float | None:
     """The usual time between rows, if two thirds of them keep to it within a fifth."""
     steps = np.diff(times)
     usual = np.quantile(steps, 0.5, method="lower")
-    if usual <= 0 or np.mean(np.abs(steps - usual) <= usual / 5) < 2 / 3:
+    kept = steps[np.abs(steps - usual) <= usual / 5]
+    if usual <= 0 or len(kept) / len(steps) < 2 / 3:
         return None
     if np.mean(steps < usual / 2) > 0.1:  # several rows at a time, as from several machines
         return None
+    for unit in (HOUR, 60, 1) if clock else ():  # Stamps that jitter still mean a round step.
+        if abs((whole := round(usual / unit) * unit) - usual) <= 5 * kept.std() / len(kept) ** 0.5:
+            return float(whole)
     return float(f"{usual:.6g}" if usual < 1 else round(usual, 4))
 
 
@@ -131,6 +146,8 @@ def _max_lag(given: Any, step: float | None, clock: bool, n_rows: int) -> int:
     if given is None:
         steps = np.clip(HOUR // step, 60, 240) if clock and step else 60
         return int(min(steps, n_rows // 20)) if step else 0
+    if isinstance(given, np.timedelta64):  # NumPy counts it among the integers.
+        given = str(given)
     if isinstance(given, numbers.Real) or str(given).strip().lstrip("+-").isdecimal():
         if isinstance(given, bool) or not float(given).is_integer() or float(given) < 0:
             raise TamisError(

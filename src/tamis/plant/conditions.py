@@ -22,6 +22,7 @@ _OPERATORS = {
     "=": operator.eq,
 }
 _COMPARISON = re.compile(rf"(.+?)({'|'.join(_OPERATORS)})([^<>=]+)")
+_MOMENT = re.compile(r"(\d{4}(?:-\d\d){0,2}(?:[ T][\d:.]+)?) ?(?:Z|([-+])(\d\d):?(\d\d))?")
 _QUOTES = " \"'`"
 
 
@@ -63,9 +64,12 @@ def _span(end: Any, clock: bool) -> tuple[float, float]:
         return -np.inf, np.inf
     if not clock:
         return float(text), np.nextafter(float(text), np.inf)
-    moment = np.datetime64(text)
+    if not (match := _MOMENT.fullmatch(text)):  # NumPy would take 20240102 for a year.
+        raise ValueError(text)
+    local, sign, hours, minutes = match.groups("0")
+    moment, offset = np.datetime64(local), 3600 * int(sign + hours) + 60 * int(sign + minutes)
     start, stop = np.array([moment, moment + 1]).astype("M8[us]").astype(np.int64) / 1e6
-    return start, stop
+    return start - offset, stop - offset
 
 
 def _split(word: str, text: str) -> list[str]:
@@ -84,7 +88,11 @@ def _compare(table: Table, text: str) -> Bools:
     line = table.gather([column])[:, 0]
     if table.kinds[column] == Kind.CATEGORY and _OPERATORS[sign] not in (operator.eq, operator.ne):
         raise TamisError(f"Column {name!r} holds categories. Compare it with == or !=, not {sign}.")
-    return _OPERATORS[sign](line, _value(table, name, word)) & ~np.isnan(line)
+    value = _value(table, name, word)
+    with np.errstate(over="ignore"):  # The 0.7 of a float32 column is less than the 0.7 typed.
+        if value % 1 and np.array_equal(line, line.astype(np.float32), equal_nan=True):
+            value = float(np.float32(value))
+    return _OPERATORS[sign](line, value) & ~np.isnan(line)
 
 
 def _value(table: Table, name: str, word: str) -> float:
@@ -99,4 +107,5 @@ def _value(table: Table, name: str, word: str) -> float:
             return _span(word, clock=True)[0]
         return float({"true": "1", "false": "0"}.get(word.lower(), word))
     except ValueError:
-        raise TamisError(f"Cannot compare {name!r} with {word!r}. Give a number.") from None
+        wanted = "a time such as 2024-03-15 12:00" if kind == Kind.TIME else "a number"
+        raise TamisError(f"Cannot compare {name!r} with {word!r}. Give {wanted}.") from None
