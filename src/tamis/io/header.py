@@ -19,6 +19,7 @@ from tamis.io.states import STATE
 from tamis.io.text import matches
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 400, 50_000
+COMMENT = ("#", "!")  # The second is GEO's.
 _KEY = rf"{TIME}|id|no|nr|index|name|sample"  # what a first column is called
 
 
@@ -72,6 +73,8 @@ def find_header(rows: Rows, path: Path, line: int | None, keyed: bool = False) -
     grid = _classify(cells).reshape(len(rows), width)
     kinds = _column_kinds(grid[len(rows) // 2 :] if len(rows) < 40 else grid[len(rows) // 4 :])
     at = _names_row(rows, grid, kinds, keyed) if line is None else _given_row(rows, line, path)
+    if line is None and (late := _names_below_preamble(rows, grid, kinds, at or 0)):
+        at = late
     if line is None and at and (kinds <= Cell.WORD).all() and _recurs(cells, at, width):
         at = None  # Nothing but its place made that line the names, so the real ones did not fit.
     if at is None:
@@ -122,7 +125,8 @@ def ragged(rows: Rows, path: Path, names: list[str]) -> TamisError:
 
 def _first_rows(rows: Rows, path: Path, line: int | None) -> Rows:
     """A sample from the top, without empty rows."""
-    top = int(np.searchsorted(rows.lines, line or 0))
+    comments = rows[:_SAMPLE_ROWS].take([0]).str.starts_with("!").fill_null(True).to_numpy()
+    top = max(int(np.searchsorted(rows.lines, line or 0)), int(comments.argmin()))
     enough = int(np.searchsorted(rows.lengths[top:].cumsum(), _SAMPLE_CELLS)) + 8
     sample = rows[: top + min(enough, _SAMPLE_ROWS)]
     sample = sample[sample.filled_from(0)]
@@ -180,24 +184,42 @@ def _names_row(rows: Rows, grid: Array, kinds: Array, keyed: bool) -> int | None
     misfits = ((grid > Cell.STATE) & ~fits & valued).any(axis=1)
     broad = 2 * filled >= max(live.sum(), min(4, 2 * live.sum()))
     data = broad & (rows.lengths >= grid.shape[1]) & fits.any(axis=1) & (timed | ~misfits)
+    labels = rows.take([0]).str.strip_chars().fill_null("").to_list()
+    data &= [not label.startswith("!") for label in labels]
     first = int(data.argmax()) if data.any() else len(rows)
     if not valued.any():
         misfits = np.ones(len(rows), bool)
     above = [int(i) for i in np.flatnonzero((broad & misfits)[:first])]
     above = [i for i in above if keyed or _may_be_names(_numbers(rows, i, fits[i]))]
     # A comment holds the names only where nothing else does, and then it is the last one.
-    comments = [i for i in above if rows.texts(i)[0].startswith("#")]
+    comments = [i for i in above if labels[i].startswith(COMMENT)]
     overlong = rows[:first].filled_from(grid.shape[1] + 1)
     for i in [*(i for i in above if i not in comments), *reversed(comments)]:
         # The names of the rows may have no name of their own, with or without a place for it.
         own = grid[i, :-1] if rows.lengths[i] == grid.shape[1] - 1 else grid[i, 1:][live[1:]]
         if own.all() and not overlong[i] and 2 * len(set(rows.texts(i))) > filled[i]:
             return i
+    # Masses and gene numbers may be names too, as a first cell such as "sample" shows.
+    top = min(first, len(rows) - 1)
+    keyed = keyed or (is_called(labels[top], _KEY) and len(set(labels[top:])) == len(rows) - top)
     if first < len(rows) - 1 and (keyed or _numbers_are_names(rows[first:], grid[first:], kinds)):
         return first
     if above:
         return max(above, key=filled.__getitem__)
     return 0 if not valued.any() else None
+
+
+def _names_below_preamble(rows: Rows, grid: Array, kinds: Array, at: int) -> int | None:
+    """Names that follow an empty line, below settings that only look like a table."""
+    live, valued = kinds > Cell.BLANK, kinds > Cell.WORD
+    is_data = ((grid == kinds) | ~live).all(axis=1)
+    steps = np.diff(rows.lines)
+    opens = np.append(False, steps > 1) & np.append(steps == 1, False)
+    for i in np.flatnonzero(opens & (grid[:, live] == Cell.WORD).all(axis=1)).tolist():
+        distinct = len(set(filter(None, rows.texts(i)))) >= live.sum()
+        if i > at and valued.any() and distinct and not is_data[at:i].any():
+            return i
+    return None
 
 
 def _numbers(rows: Rows, row: int, where: Bools) -> Array:
@@ -238,12 +260,15 @@ def _describes(row: Array, kinds: Array, cells: pl.Series) -> bool:
     if len(row) > 1 and matches(own.fill_null(""), "[-=:+]*").all():  # a rule below the names
         return True
     # Limits and spans are numbers, but they have a label where the rows of data have a time.
-    labelled = kinds[0] == Cell.DATE and row[0] == Cell.WORD and not re.search(r"\d", own[0])
+    labelled = kinds[0] == Cell.DATE and row[0] != Cell.STATE and not re.search(r"\d", own[0] or "")
     if not valued.any() or ((row > Cell.WORD).any() and not labelled):
         return False
     wordy = (row == Cell.WORD) | (own == "-").fill_null(False).to_numpy()
     recurs = own.filter(row == Cell.WORD).is_in(later.drop_nulls().unique().implode()).any()
-    return bool((wordy & valued).any()) and not recurs
+    # Sample S1 above S2 and S3 is data, even if all its values are words such as <LOD.
+    shapes = cells.gather_every(len(row)).str.replace_all(r"\d+", "0")
+    akin = kinds[0] == Cell.WORD and (shapes == shapes[:1]).sum() > max(2, len(shapes) / 2)
+    return bool((wordy & valued).any()) and not recurs and not akin
 
 
 def _names(rows: Rows, at: int, start: int, kinds: Array) -> list[str]:
@@ -284,7 +309,7 @@ def _without_names(
     width = grid.shape[1]
     data = (rows.lengths >= width) & ((grid > Cell.WORD).any(axis=1) | (kinds <= Cell.WORD).all())
     start = int(data.argmax())
-    above = [row for row in range(start) if not rows.texts(row)[0].startswith("#")]
+    above = [row for row in range(start) if not rows.texts(row)[0].startswith(COMMENT)]
     if above and not asked:
         raise TamisError(
             f"Line {rows.lines[above[-1]]:,} of {path} does not name the "

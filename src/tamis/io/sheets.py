@@ -12,7 +12,7 @@ import polars as pl
 
 from tamis.errors import TamisError, counted
 from tamis.io.cells import Rows, find_separator, is_filled, split
-from tamis.io.header import Cell, Header, find_header, ragged
+from tamis.io.header import COMMENT, Cell, Header, find_header, ragged
 from tamis.io.names import check_width, shown, written
 from tamis.io.numbers import Mark, commoner_mark
 from tamis.io.streams import read_lines
@@ -112,7 +112,9 @@ class Sheet:
                 (j, text) for j, text in enumerate(texts) if text or j == len(texts) - 1
             )
             lone = self.header.fewest > 1 and not any(texts[1:]) and not label[:1].isdigit()
-            if lone and (label.startswith(("#", "(", "`")) or np.diff(rows.lines)[row - 1] > 1):
+            if lone and (
+                label.startswith((*COMMENT, "(", "`")) or np.diff(rows.lines)[row - 1] > 1
+            ):
                 n_footer = len(rows) - row
             elif re.fullmatch(_TOTAL, label) or re.fullmatch(_STATISTIC, label):
                 # "Average" may be a grade and MAX a gene, but not below dates or numbers.
