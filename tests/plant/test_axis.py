@@ -86,11 +86,12 @@ def test_folds_run_forward_with_a_gap(axis_of):
 def test_terms_match_a_lookup_by_time(axis_of, minutes, rng):
     offsets = np.setdiff1d(np.arange(300), [7, 90, 91, *range(150, 200)])
     line = np.where(rng.random(len(offsets)) < 0.1, np.nan, rng.standard_normal(len(offsets)))
-    timeline, at = axis_of({"t": minutes(offsets)}, max_lag=9).timeline, dict(zip(offsets, line))  # noqa: B905
+    timeline = axis_of({"t": minutes(offsets)}, max_lag=9).timeline
+    at = dict(zip(offsets, pl.Series(line).fill_nan(None).forward_fill().to_numpy(), strict=True))
     for lag, window in [(0, 1), (9, 1), (0, 10), (3, 4)]:
         seen = [[at.get(t - lag - back, np.nan) for back in range(window)] for t in offsets]
         expected = np.ma.masked_invalid(seen).mean(axis=1).filled(np.nan)
-        found = timeline.inputs(line, [Term(lag, window)], hold=False)[:, 0]
+        found = timeline.inputs(line, [Term(lag, window)])[:, 0]
         np.testing.assert_allclose(found, expected)
 
 
@@ -99,7 +100,14 @@ def test_rebuilding_keeps_the_order_given(minutes):
     lines = rebuild(as_table(frame), "t", 60.0, {"a": [[0, 1], [1, 1], [0, 1, True]]})
     np.testing.assert_array_equal(lines["a"], frame["a"])
     np.testing.assert_array_equal(lines["a_lag1"], [7, 3, 1, np.nan])
-    np.testing.assert_array_equal(lines["a_rate"], [np.nan, 4, 2, np.nan])
+    np.testing.assert_array_equal(lines["a_rate"], [4, 4, 2, np.nan])  # A reset holds the rate.
     for n_rows in (0, 1):
         few = rebuild(as_table(frame[:n_rows]), "t", 60.0, {"a": [Term(2, 3)]})
         assert np.isnan(few["a_lag2_mean3"]).sum() == n_rows
+
+
+@pytest.mark.parametrize("step", [10.0, 90.0, 300.0])
+def test_rebuilding_refuses_another_step(minutes, step):
+    table = as_table(pl.DataFrame({"t": minutes(range(30)), "a": np.arange(30.0)}))
+    with pytest.raises(TamisError, match="same step"):
+        rebuild(table, "t", step, {"a": [Term(2)]})

@@ -59,3 +59,37 @@ def test_other_methods_get_delays_too(rng, method):
     y = np.roll(X[:, 4], 7) + rng.normal(size=1500) / 2
     (feature,) = tamis.select(X, y, method=method, max_lag=10).to_dict()["features"]
     assert (feature["name"], feature["lags"]) == ("x4", [7])
+
+
+@pytest.fixture
+def record(rng):
+    """A pandas frame in which y follows a by 3 minutes."""
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame(rng.normal(size=(600, 3)), columns=["a", "b", "y"])
+    frame["y"] = frame["y"] / 2 + np.roll(frame["a"], 3)
+    return frame.assign(t=pd.date_range("2024-01-01", periods=600, freq="min"))
+
+
+def test_transform_holds_a_sparse_tag_as_the_verdict_does(record):
+    record["a"] = record["a"].where(record.index % 5 == 0)
+    held = record["a"].ffill().shift(3)
+    record["y"] = held + record["b"] / 10
+    inputs = tamis.select(record.drop(columns="b"), "y").transform(record)
+    np.testing.assert_array_equal(inputs["a_lag3"], held)
+
+
+def test_an_input_never_takes_the_name_of_another_column(record, tmp_path):
+    for frame, target, names in [
+        (record.rename(columns={"y": "a_lag3"}), "a_lag3", {"a_lag3", "a_lag3_"}),
+        (record.assign(a_lag3=record.pop("b")).eval("y = y + a_lag3"), "y", {"a_lag3", "a_lag3_"}),
+    ]:
+        result = tamis.select(frame, target, out=tmp_path / "out.csv")
+        assert set(pl.read_csv(tmp_path / "out.csv").columns) == {"t", target, *names}
+        assert set(result.transform(frame)) == names - {target}
+
+
+def test_a_frame_is_read_again_with_its_dates_and_on_a_grid(record):
+    spelled = record.assign(t=record["t"].dt.strftime("%d/%m/%Y %H:%M").str.replace("/01/", "/02/"))
+    result = tamis.select(spelled, "y", date_order="dmy")
+    np.testing.assert_array_equal(result.transform(spelled)["a_lag3"], record["a"].shift(3))
+    assert len(result.transform(record[::2], every="1min")) == 599

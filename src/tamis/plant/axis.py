@@ -135,8 +135,9 @@ def _regular_step(times: Floats, clock: bool) -> float | None:
         return None
     if np.mean(steps < usual / 2) > 0.1:  # several rows at a time, as from several machines
         return None
+    doubt = min(5 * kept.std() / len(kept) ** 0.5, usual / 50)
     for unit in (HOUR, 60, 1) if clock else ():  # Stamps that jitter still mean a round step.
-        if abs((whole := round(usual / unit) * unit) - usual) <= 5 * kept.std() / len(kept) ** 0.5:
+        if abs((whole := round(usual / unit) * unit) - usual) <= doubt:
             return float(whole)
     return float(f"{usual:.6g}" if usual < 1 else round(usual, 4))
 

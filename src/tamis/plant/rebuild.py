@@ -1,15 +1,18 @@
 """The chosen inputs, made again from new data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tamis.arrays import Floats
+from tamis.errors import TamisError
 from tamis.plant.axis import in_time_order
-from tamis.plant.terms import Term
+from tamis.plant.terms import PLAIN, Term
 from tamis.plant.timeline import Timeline
 from tamis.table import Table
+
+FEWEST_STEPS = 10  # that show how often the new data is recorded
 
 
 def rebuild(
@@ -17,30 +20,50 @@ def rebuild(
     time_column: str | None,
     step: float | None,
     chosen: Mapping[str, Sequence[Sequence[Any]]],
+    taken: Collection[str] = (),
 ) -> dict[str, Floats]:
     """Each term of each chosen column, on the rows of `table` in the order given.
 
-    Gaps stay gaps, and so does a term whose past is not in the table. Categories come as codes.
+    They are the inputs that the verdict judged: see `Timeline.inputs`. A column that is chosen
+    only as it is keeps its gaps. Categories come as codes.
 
     Args:
         table: New data.
         time_column: Its column of times, or None if rows follow each other a step apart.
         step: The step of the record that the terms were chosen on.
         chosen: The terms of each column, as `Term`s or as lists of their fields.
+        taken: Names that stand beside these lines, such as the target's.
 
     Returns:
-        One line for each `Term.label`.
+        One line for each term, in order. A `Term.label` that is in use gets `_` added.
     """
     terms = {name: [Term(*term) for term in forms] for name, forms in chosen.items()}
     reach = max((t.lag + t.window for forms in terms.values() for t in forms), default=0)
     order, times, _ = in_time_order(table, time_column)
     timeline = Timeline(times, step, reach)
-    lines = {}
+    _check_step(timeline)
+    lines, used = {}, {*terms, *taken}
     for name, forms in terms.items():
         line = table.gather([table.position(name)])[:, 0]
         for term in forms:
             values = line.copy() if term == Term() else np.full(len(line), np.nan)
-            if len(order):
-                values[order] = timeline.inputs(line[order], [term], hold=False)[:, 0]
-            lines[term.label(name)] = values
+            if len(order) and tuple(forms) != PLAIN:
+                values[order] = timeline.inputs(line[order], [term])[:, 0]
+            label = term.label(name)
+            while term != Term() and (label in used or label in lines):
+                label += "_"
+            lines[label] = values
     return lines
+
+
+def _check_step(timeline: Timeline) -> None:
+    """Lags count steps, so at another step they would fetch other moments."""
+    steps = np.diff(timeline.times)
+    steps = steps[steps > 0]
+    if timeline.step and len(steps) >= FEWEST_STEPS:
+        usual = np.quantile(steps, 0.5, method="lower") / timeline.step
+        if abs(usual - 1) >= 1 / 4:  # more than a regular step may waver
+            raise TamisError(
+                f"The rows of the new data are {usual:.3g} times as far apart as those that the "
+                "delays were found on. Give data at the same step; --every puts it on a grid."
+            )

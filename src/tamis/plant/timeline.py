@@ -110,20 +110,16 @@ class Timeline:
         cuts = [(self.before(rows, rows[start]), start, stop) for start, stop in pairwise(edges)]
         return [(np.arange(end), np.arange(start, stop)) for end, start, stop in cuts if end >= 2]
 
-    def inputs(self, line: Floats, terms: Sequence[Term], hold: bool = True) -> Floats:
+    def inputs(self, line: Floats, terms: Sequence[Term]) -> Floats:
         """The terms of one column, as rows × terms, from its value on every row.
 
-        A term is the mean of the known values in its window, and NaN if there is none: at the
-        start of the record, and where it points into a hole.
-
-        Args:
-            line: The column, with NaN for gaps.
-            terms: Its forms, none reaching further back than `max_lag`.
-            hold: Fill each gap in the column with the last known value, as the search does.
+        A gap holds the last known value, as in the search. A term is the mean over its window, and
+        NaN if that is empty: at the start of the record, and where it points into a hole. None
+        may reach further back than `max_lag`.
         """
         line = line if self.outages is None else np.where(self.outages, np.nan, line)
         forms = {
-            rate: _held(self._rise(line) if rate else line, hold)
+            rate: _held(self._rise(line) if rate else line)
             for rate in {term.rate for term in terms}
         }
         return np.array([self._term(forms[term.rate], term) for term in terms]).T
@@ -154,7 +150,5 @@ class Timeline:
         return sums / np.where(counts > 0, counts, np.nan)
 
 
-def _held(line: Floats, hold: bool) -> Floats:
-    if not hold:
-        return line
+def _held(line: Floats) -> Floats:
     return line[np.maximum.accumulate(np.where(np.isnan(line), 0, np.arange(len(line))))]

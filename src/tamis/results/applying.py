@@ -1,6 +1,6 @@
 """Taking a selection's columns from new data."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,14 +15,17 @@ from tamis.table import Kind, Table
 from tamis.table.convert import computed, is_frame, take_columns
 from tamis.table.loading import Loaded, load, paths_in
 
+# A frame has no separators or layout, but may hold the same stand-ins and spell its dates alike.
+_FOR_FRAMES = ("missing", "date_order", "date_format")
+
 
 def read_again(record: Record, data: Any, changes: dict[str, Any]) -> Loaded:
     """New data, read with the options of the old. Labels belong to the old rows alone."""
     stored = {
         name: value for name, value in record["recipe"]["reading"].items() if name != "labels"
     }
-    if not paths_in(data):  # A frame has no separators or layout, but may hold the same stand-ins.
-        stored = {name: value for name, value in stored.items() if name == "missing"}
+    if not paths_in(data):
+        stored = {name: value for name, value in stored.items() if name in _FOR_FRAMES}
     return load(data, ReadOptions(**stored | changes))
 
 
@@ -39,11 +42,14 @@ def apply(record: Record, data: Any, reading: dict[str, Any]) -> Any:
     recoded = paths_in(data) or reading or "missing" in record["recipe"]["reading"]
     if not (recoded or _lagged(terms)) and (positions or not named):
         return take_columns(data, positions)
-    columns = _inputs(record, loaded)
+    columns = _inputs(record, loaded, [record["target"]])
     if hasattr(data, "iloc"):
         import pandas as pd
 
-        return pd.DataFrame({c.name: c.to_numpy() for c in columns}, computed(data.index))
+        index = computed(data.index)
+        if "every" in reading or len(index) != table.n_rows:  # These are other rows.
+            index = range(table.n_rows)
+        return pd.DataFrame({c.name: c.to_numpy() for c in columns}, index)
     frame = pl.DataFrame(columns or np.empty((table.n_rows, 0)))
     if hasattr(data, "column_names"):
         return frame.to_arrow()
@@ -57,8 +63,10 @@ def reduced_table(records: Sequence[Record], loaded: Loaded) -> pl.DataFrame:
         return [_as_read(loaded, name) for name in names if name in loaded.table.positions]
 
     times = [record["recipe"]["time"]["column"] for record in records if record["recipe"]["time"]]
-    inputs = [column for record in records for column in _inputs(record, loaded)]
-    columns = [*present(times[:1]), *inputs, *present([record["target"] for record in records])]
+    targets = [record["target"] for record in records]
+    taken = {*targets, *(name for record in records for name in _terms(record))}
+    inputs = [column for record in records for column in _inputs(record, loaded, taken)]
+    columns = [*present(times[:1]), *inputs, *present(targets)]
     return pl.DataFrame({column.name: column for column in columns})
 
 
@@ -78,15 +86,15 @@ def _as_read(loaded: Loaded, name: str) -> pl.Series:
     return _series(table, name, name, table.gather([place])[:, 0])
 
 
-def _inputs(record: Record, loaded: Loaded) -> list[pl.Series]:
+def _inputs(record: Record, loaded: Loaded, taken: Collection[str]) -> list[pl.Series]:
     table, terms, time = loaded.table, _terms(record), record["recipe"]["time"]
     if not _lagged(terms):
         return [_as_read(loaded, name) for name in terms]
-    lines = rebuild(table, time["column"], time["step"], terms)
+    lines = rebuild(table, time["column"], time["step"], terms, taken)
+    sources = [(name, term) for name, forms in terms.items() for term in forms]
     return [
-        _series(table, name, term.label(name), lines[term.label(name)], term.window == 1)
-        for name, forms in terms.items()
-        for term in forms
+        _series(table, name, label, line, term.window == 1)
+        for (name, term), (label, line) in zip(sources, lines.items(), strict=True)
     ]
 
 
