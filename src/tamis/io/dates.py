@@ -19,7 +19,10 @@ DATE = (
     r"(?:(?P<joint>[T_:]|,? +)(?P<clock>\d\d?[:.]\d\d(?:[:.]\d\d)?)(?P<fraction>[.,]\d+)?"
     r"(?P<half>\s?[ap]m)?(?: ?(?P<offset>Z|[-+]\d\d(?::?\d\d)?)|(?P<zone> [a-z]{3,4}))?)?"
 )
-CLOCK = r"(?i)(\d{1,4})(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?|\.([0-5]\d)\.([0-5]\d))\s?([ap]m)?"
+CLOCK = (
+    r"(?i)(\d{1,4})(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+|:\d{3})?))?|\.([0-5]\d)\.([0-5]\d))"
+    r"\s?([ap]m)?"
+)
 
 _MOST_SPELLINGS = 12
 # Times as numbers: the milliseconds in each unit, and the count at the start of 1970.
@@ -118,7 +121,7 @@ def parse_clocks(text: pl.Series) -> pl.Series:
     hour, minute, second, dotted_minute, dotted_second, half = (
         text.str.extract_groups(f"^{CLOCK}$").struct.unnest().get_columns()
     )
-    second = second.str.replace(",", ".").fill_null(dotted_second)
+    second = second.str.replace("[,:]", ".").fill_null(dotted_second)
     hours = hour.cast(pl.Float64)
     afternoon = half.str.to_lowercase() == "pm"
     hours = (hours % 12 + 12 * afternoon.cast(pl.Float64)).fill_null(hours)
@@ -155,7 +158,7 @@ def _spelling(example: str, order: str) -> str | None:
         order = "ymd"
     elif middle.isalpha() and (order == "mdy" or len(last) == 4):
         order = "dmy"
-    if len(fields[order.index("y")]) not in (2, 4):
+    if len(fields[order.index("y")]) not in (2, 4) or (order == "ymd" and len(last) == 4):
         return None
     pieces[1::2] = (
         "%B" if field.isalpha() else "%Y" if len(field) == 4 else f"%{role}"

@@ -16,7 +16,9 @@ _STAMP = (
     r"\D*\d{1,4}(?:[\W_年月日]+\w+?){1,3}\W*[ T_-]\d\d?(?:[:.h-]\d\d.*| ?[AP]M)?"
     r"|.*\b\d\d?:\d\d:\d\d\b.*\d{4}|\d{8}[ T_-]\d\d.*"
 )
-_PERIOD = r"(?:19|20)\d\d\W?[QMW年]?\d.*|(?:\d\d?\W+)?\w{2,9}\W+(?:19|20)?\d\d"
+_PERIOD = (
+    r"(?:19|20)\d\d\W?[QMW年]?\d.*|(?:\d\d?\W+)?\w{2,9}\W+(?:19|20)?\d\d|\d+(?:[-/.:]\d+){2}.*"
+)
 _MONTH = r"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|[JFMASOND][aepuco][a-z]+[- ](?:19|20)?\d\d"
 _AMOUNT = r"(?:\D{0,11}\W)?\d+[.,]\d+(?:[^\d.,].{0,12})?|\W{0,2}\d[\d.,]* \D.{0,12}"
 _TIMES_AS_NUMBERS = {
@@ -73,7 +75,7 @@ def doubts(frame: pl.DataFrame, options: ReadOptions) -> list[str]:
         notes.append(
             f"Read {listing(amounts)} as categories, because values such as "
             f"{next(iter(amounts.values()))!r} are not plain numbers. If they are amounts, remove "
-            "the text around them."
+            f"the text around them{', or correct --decimal' if options.decimal else ''}."
         )
     return notes
 

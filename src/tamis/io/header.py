@@ -70,7 +70,7 @@ def find_header(rows: Rows, path: Path, line: int | None, keyed: bool = False) -
     width = _usual_length(rows)
     check_width(int(rows.lengths.max()), path)
     cells = rows.take(np.arange(width)).str.strip_chars()
-    grid = _classify(cells).reshape(len(rows), width)
+    grid = classify(cells).reshape(len(rows), width)
     kinds = _column_kinds(grid[len(rows) // 2 :] if len(rows) < 40 else grid[len(rows) // 4 :])
     at = _names_row(rows, grid, kinds, keyed) if line is None else _given_row(rows, line, path)
     if line is None and (late := _names_below_preamble(rows, grid, kinds, at or 0)):
@@ -141,7 +141,8 @@ def _usual_length(rows: Rows) -> int:
     return int(np.bincount(rows.lengths, weights * np.where(rows.lengths > 1, 1, 0.2)).argmax())
 
 
-def _classify(cells: pl.Series) -> Array:
+def classify(cells: pl.Series) -> Array:
+    """The kind of `Cell` that each is."""
     kinds = np.where(is_filled(cells), Cell.NUMBER, Cell.BLANK).astype(np.int8)
     left = np.flatnonzero((kinds > 0) & np.isnan(cells.cast(pl.Float64, strict=False).to_numpy()))
     text = cells.gather(left)

@@ -8,12 +8,14 @@ import polars as pl
 
 from tamis.errors import TamisError, counted, listing
 from tamis.io.grid import Signal, microseconds, on_one_axis
-from tamis.io.long import from_long, long_roles
-from tamis.io.names import check_name, named_by, shown, with_final_names, written
+from tamis.io.long import MOST_COLUMNS, from_long, long_roles
+from tamis.io.names import check_name, is_called, named_by, shown, with_final_names, written
 from tamis.io.paired import from_pairs, is_paired
 from tamis.io.reading import Reading
 from tamis.io.text import as_seconds
 from tamis.options.reading import ReadOptions
+
+_HALF_DAY = 12 * 3_600 * 10**6  # microseconds
 
 
 def declared_types(names: Sequence[str], options: ReadOptions) -> tuple[set[str], set[str]]:
@@ -70,6 +72,13 @@ def _with_clocks_joined(reading: Reading) -> Reading:
         if beside and as_seconds(clock).is_between(0, 86_400).all():
             days.remove(beside[0])
             date = columns[beside[0]]
+            if clock.count() > 2 * date.count():  # Reports give each date once, in a merged cell.
+                date = date.forward_fill()
+                notes.append(f"Carried each date in {shown(date.name)!r} down to the rows below.")
+            if j + 1 < len(columns) and _holds_halves(columns[j + 1]):
+                afternoon = columns[j + 1].cast(pl.String).str.to_uppercase() == "PM"
+                ticks = clock.to_physical() % _HALF_DAY + afternoon.cast(pl.Int64) * _HALF_DAY
+                clock, frame = ticks.cast(clock.dtype), frame.drop(columns[j + 1].name)
             frame = frame.with_columns(date + clock).drop(clock.name)
             if written(clock.name):
                 notes.append(f"Joined the times in {shown(clock.name)!r} to {shown(date.name)!r}.")
@@ -77,6 +86,11 @@ def _with_clocks_joined(reading: Reading) -> Reading:
             frame = frame.with_columns(as_seconds(clock))
             notes.append(f"Read {shown(clock.name)!r} as a number of seconds.")
     return replace(reading, frame=frame).noting(*notes[:3])
+
+
+def _holds_halves(column: pl.Series) -> bool:
+    labels = column.drop_nulls().unique().to_list() if column.dtype == pl.Categorical else []
+    return {label.upper() for label in labels} in ({"AM"}, {"PM"}, {"AM", "PM"})
 
 
 def _resampled(reading: Reading, time: str, options: ReadOptions) -> Reading:
@@ -105,10 +119,11 @@ def _resampled(reading: Reading, time: str, options: ReadOptions) -> Reading:
 
 def _hint(frame: pl.DataFrame, time: str) -> str:
     """A note for a narrow table that may be long under names that do not say so."""
-    if frame.width > 4:
+    if frame.width > MOST_COLUMNS:
         return ""
     tags = [column for column in frame if column.dtype == pl.Categorical]
     values = [column for column in frame if column.dtype.is_float()]
+    values = [column for column in values if frame.width <= 4 or is_called(column.name, ".*value")]
     if not tags or len(values) != 1 or not 1 < tags[0].n_unique() <= frame.height / 3:
         return ""
     roles = ",".join([tags[0].name, time, values[0].name])

@@ -31,7 +31,7 @@ _TIME = r"ts|(?:ip|iptrend|event|sample|utc|local)?(?:date|time|datetime)(?:stam
 _VALUE = r"(?:ip|iptrend|tag|num|numeric)?(?:value|val|reading)|pv"
 _REMARK = r"|(?:eng)?units?|uom|desc(?:ription|riptor)?|comment|annotat(?:ed|ions?)"
 _HISTORIAN = r"ts|(?:tag|pipoint)(?:name|id)?"
-_MOST_COLUMNS = 12
+MOST_COLUMNS = 12
 
 
 class Roles(NamedTuple):
@@ -47,7 +47,7 @@ def long_roles(names: Sequence[str], options: ReadOptions) -> Roles | None:
     """The roles of the columns, if the user or their names say that a file is long."""
     if options.long_columns:
         return _given_roles(options.long_columns, names)
-    if options.layout != "long" and (options.layout or len(names) > _MOST_COLUMNS):
+    if options.layout != "long" and (options.layout or len(names) > MOST_COLUMNS):
         return None
     tags, times, values, qualities, remarks, jargon = (
         [name for name in names if is_called(name, pattern)]

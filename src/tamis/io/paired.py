@@ -14,7 +14,7 @@ from tamis.io.quality import QUALITY, without_bad_quality
 from tamis.io.reading import GAPS, Reading
 from tamis.options.reading import ReadOptions
 
-_ROLE = r"(?i)(?:^|[\W_]+)(?:values?|(?:date)?time(?:stamp)?|date|ts)$|^(?:time|date|ts)[\W_]+"
+_ROLE = r"(?i)(?:^|[\W_]+)(?:value[sy]?|(?:date)?time(?:stamp)?|date|ts)$|^(?:time|date|ts)[\W_]+"
 
 
 def is_paired(frame: pl.DataFrame, times: list[str]) -> bool:

@@ -90,6 +90,7 @@ def parse_columns(
 ) -> Callable[[list[str]], Reading]:
     """Parse sheets into wherever `collect` keeps columns. The result gives any of them, settled."""
     first = next(sheets())
+    _refuse_packed_lines(first)
     categorical, numeric = declared_types(first.header.names, options)
     lanes = _lanes(first, categorical, numeric, options)
     found = collect(parse_batches(sheets(), lanes, options), lanes)
@@ -176,6 +177,18 @@ def _lanes(sheet: Sheet, categorical: set[str], numeric: set[str], options: Read
         else:
             (lanes.dates if kind == Cell.DATE else lanes.numbers).append(name)
     return lanes
+
+
+def _refuse_packed_lines(sheet: Sheet) -> None:
+    """A spreadsheet that expects another separator puts each line in one cell, and saves it so."""
+    header = sheet.header
+    for mark in ",;\t" if header.kinds.tolist() == [Cell.WORD] else ():
+        n_marks = header.names[0].count(mark)
+        if n_marks and (header.sample.str.count_matches(mark) >= n_marks).all():
+            raise TamisError(
+                f"Each line of {sheet.path} is one field, with {mark!r} inside. Give the right "
+                "--separator, remove the quotes around the lines, or split the column in a sheet."
+            )
 
 
 def _refuse_unclear_mark(sheet: Sheet) -> None:

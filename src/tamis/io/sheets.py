@@ -12,7 +12,8 @@ import polars as pl
 
 from tamis.errors import TamisError, counted
 from tamis.io.cells import Rows, find_separator, is_filled, split
-from tamis.io.header import COMMENT, Cell, Header, find_header, ragged
+from tamis.io.dates import DATE
+from tamis.io.header import COMMENT, Cell, Header, classify, find_header, ragged
 from tamis.io.names import check_width, shown, written
 from tamis.io.numbers import Mark, commoner_mark
 from tamis.io.streams import read_lines
@@ -21,9 +22,9 @@ from tamis.options.reading import ReadOptions
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", " ": "spaces"}
 _TOTAL = r"(?i)(?:grand |sub)?totals?:?|sum:?"
 _STATISTIC = (
-    r"(?i)(?:summe|gesamt|average|avg|mean|median|min(?:imum)?|max(?:imum)?|count"
-    r"|st(?:andar)?d[ .]*(?:dev(?:iation)?)?):?"
+    r"(?i)(?:summe|gesamt|average|avg|mean|median|minimum|maximum|st(?:andar)?d?[ .]*dev\w*):?"
 )
+_ABBREVIATION = r"(?i)(?:min|max|count|n|std?|sd|sem?|cv ?%?):?"  # or a gene, or a country
 _LONGEST_FOOTER = 10
 _MOST_PROBED = 100  # names with which a repeated header may start
 _PADDING = " \t\ufeff"
@@ -61,7 +62,9 @@ class Sheet:
         keep = is_filled(first).copy()
         keep[~keep] = rows[~keep].filled_from(0)
         again = self._headers_among(rows, first) if header.line else []
+        below_empty = np.append(False, ~keep)[:-1] & keep
         keep[again] = False
+        self._refuse_other_names(rows[below_empty & keep])
         notes = [f"Skipped repeats of the header in {self.path.name}."] if again else []
         if spanning:
             notes.append(f"Some rows of {self.path.name} span several lines, between quotes.")
@@ -97,35 +100,51 @@ class Sheet:
             if list(filter(None, texts)) == list(filter(None, names)):
                 again.append(row)
             elif self.header.kinds[:2].max() > Cell.WORD:
-                raise TamisError(
-                    f"Line {rows.lines[row]:,} of {self.path} starts a table with other columns. "
-                    "Save each table as its own file: they are then matched by name."
-                )
+                raise self._second_table(rows.lines[row])
         return again
+
+    def _refuse_other_names(self, rows: Rows) -> None:
+        """Below an empty line, different words in place of all values head another table."""
+        columns = np.flatnonzero(self.header.kinds > Cell.WORD)[:_MOST_PROBED]
+        if len(rows) and len(columns) > 1:
+            grid = classify(rows.take(columns).str.strip_chars()).reshape(len(rows), -1)
+            for row in np.flatnonzero((grid == Cell.WORD).all(axis=1)).tolist():
+                if rows[row : row + 1].take(columns).is_unique().all():
+                    raise self._second_table(rows.lines[row])
+
+    def _second_table(self, line: int) -> TamisError:
+        return TamisError(
+            f"Line {line:,} of {self.path} starts a table with other columns. "
+            f"Save each table as its own file, or give --header {line} for this one."
+        )
 
     def _footer(self, rows: Rows) -> int:
         """The number of rows at the end that hold totals or remarks."""
-        n_footer = 0
-        for row in range(len(rows) - 1, max(0, len(rows) - 1 - _LONGEST_FOOTER), -1):
+        n_footer, body = 0, rows[: max(1, len(rows) - _LONGEST_FOOTER)]
+        for row in range(len(rows) - 1, len(body) - 1, -1):
             texts = rows.texts(row)
             column, label = next(
                 (j, text) for j, text in enumerate(texts) if text or j == len(texts) - 1
             )
+            above = rows[:row].take([column]).drop_nulls()
+            labels = above.filter(~above.str.contains(r"^\s*[-+]?\d"))
+            apart = rows.lines[row] - rows.lines[row - 1] > 1
             lone = self.header.fewest > 1 and not any(texts[1:]) and not label[:1].isdigit()
-            if lone and (
-                label.startswith((*COMMENT, "(", "`")) or np.diff(rows.lines)[row - 1] > 1
-            ):
-                n_footer = len(rows) - row
-            elif re.fullmatch(_TOTAL, label) or re.fullmatch(_STATISTIC, label):
-                # "Average" may be a grade and MAX a gene, but not below dates or numbers.
-                above = rows[:row].take([column]).drop_nulls()
-                labels = above.filter(~above.str.contains(r"^\s*[-+]?\d"))
-                total = re.fullmatch(_TOTAL, label) and label not in labels
-                if not total and 2 * len(labels) > len(above):
-                    break
-                n_footer = len(rows) - row
-            elif not lone:
+            # "Average" may be a grade and MAX a gene, but not below dates or numbers.
+            foreign = 2 * len(labels) <= len(above)
+            if re.fullmatch(_TOTAL, label):
+                is_footer = foreign or label not in labels
+            elif re.fullmatch(_STATISTIC, label):
+                is_footer = foreign or (label not in labels and len(labels) >= _LONGEST_FOOTER)
+            elif re.fullmatch(_ABBREVIATION, label):
+                is_footer = foreign or (label not in labels and (apart or n_footer > 0))
+            elif foreign and self.header.kinds[0] == Cell.DATE and texts[0][:1].isalpha():
+                is_footer = not re.fullmatch(DATE, label)
+            elif lone or (column and is_filled(body.take([0])).all()):
+                is_footer = apart or label.startswith((*COMMENT, "(", "`"))
+            else:
                 break
+            n_footer = len(rows) - row if is_footer else n_footer
         return n_footer
 
 
@@ -167,6 +186,11 @@ def transposed(sheet: Sheet) -> Sheet:
     cells = pl.concat([samples, *(rows.take(live) for rows, _ in parts)])
     rows = Rows.of(cells, len(live)).transposed(len(live))
     turned = whole_sheet(rows, sheet.path, f"{sheet.form}, transposed", 1, keyed=True)
+    if repeated := [name for name in turned.header.names if written(name) not in ("", name)]:
+        raise TamisError(
+            f"Several rows of {sheet.path} are called {written(repeated[0])!r}. "
+            "Give each its own name, or keep one of them."
+        )
     notes = [*sheet.header.notes, *(note for _, notes in parts for note in notes)]
     if n_skipped := turned.header.start - 2:
         notes.append(

@@ -24,7 +24,7 @@ FREELY_UNPACKED, MOST_UNPACKED_RATIO = 2**27, 200
 _FEWEST_LINES = 8
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 

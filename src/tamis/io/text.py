@@ -115,7 +115,7 @@ def holds_numbers(numbers: Floats, words: Iterable[str], counts: Ints) -> bool:
     if not n_words or not n_numbers:
         return not n_words
     if (numbers != np.floor(numbers)).any():
-        return n_numbers >= n_words or len(np.unique(numbers)) > max(len(counts), 5)
+        return n_numbers >= n_words or len(np.unique(numbers)) > len(counts)
     n_levels, share = len(np.unique(numbers)), n_words / (n_words + n_numbers)
     # Lifeboats 1 to 16 and A to D; tickets 24160 and PC 17608.
     short, numbered = np.array(
@@ -156,7 +156,8 @@ def _settle_words(
         if counts[matches(words, DATE).to_numpy()].sum() > half:
             readings = read_dates(dates_only(words), options.date_order)
             return Settled(choose_dates(words.name, [readings]))
-        if counts[matches(words, CLOCK).to_numpy()].sum() > half:
+        dilutions = matches(words, r"1:\d+").to_numpy()[telling].all()
+        if counts[matches(words, CLOCK).to_numpy()].sum() > half and not dilutions:
             return Settled(parse_clocks(words))
         truth = words.str.to_lowercase().replace_strict(_TRUTH, default=None)
         if half and truth.count() == telling.sum():

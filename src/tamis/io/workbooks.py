@@ -4,6 +4,7 @@ import re
 import zipfile
 import zlib
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -69,8 +70,8 @@ def _cells(book: Any, name: str, mark: str) -> pl.DataFrame:
     )
 
     def exact(shown: pl.Series, number: pl.Series) -> pl.Expr:
-        # As text, a number is rounded to nine decimals, and a time of day is one in 1899.
-        own = pl.col(shown.name).str.strip_prefix("1899-12-31 ")
+        # As text, a number is rounded to nine decimals.
+        own = _with_hours(shown)
         fractional = own.cast(pl.Float64, strict=False).is_not_null() & (pl.lit(number) % 1 != 0)
         # A fourth decimal keeps 1.234 from being taken for thousands among text such as 1,5.
         full = pl.lit(number).cast(pl.String).str.replace(r"\.\d{3}$", "${0}0")
@@ -82,6 +83,19 @@ def _cells(book: Any, name: str, mark: str) -> pl.DataFrame:
         )
 
     return text.select(map(exact, text, numbers))
+
+
+def _with_hours(cells: pl.Series) -> pl.Expr:
+    """Times of day and elapsed times such as 36:00:00, which come as dates from the end of 1899."""
+    text = pl.col(cells.name)
+    dates = cells.filter(cells.str.contains(r"^\d{4}-\d\d-\d\d "))
+    if not 0 < len(dates) < 2 * (dates < "1901").sum():
+        return text.str.strip_prefix("1899-12-31 ")
+    hour = text.str.head(13).add(":00").str.to_datetime("%F %R", strict=False)
+    # Spreadsheets count a 29 February 1900.
+    hours = (hour - datetime(1899, 12, 31)).dt.total_hours() + 24 * (text >= "1900-03")
+    elapsed = hours.cast(pl.String).str.zfill(2) + text.str.slice(13)
+    return pl.when(hour.dt.year() <= 1900).then(elapsed).otherwise(text)
 
 
 def _check_size(path: Path) -> None:
