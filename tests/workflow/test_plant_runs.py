@@ -93,3 +93,22 @@ def test_a_frame_is_read_again_with_its_dates_and_on_a_grid(record):
     result = tamis.select(spelled, "y", date_order="dmy")
     np.testing.assert_array_equal(result.transform(spelled)["a_lag3"], record["a"].shift(3))
     assert len(result.transform(record[::2], every="1min")) == 599
+
+
+@pytest.mark.parametrize("name", ["t", None])
+def test_a_pandas_index_of_times_is_the_time_axis(record, name):
+    indexed = record.set_index("t").rename_axis(name)[::-1]
+    result = tamis.select(indexed[["a", "b"]], indexed["y"], max_lag="5min")
+    inputs = result.transform(indexed)
+    assert inputs["a_lag3"].equals(indexed["a"].shift(-3))
+    assert list(indexed) == ["a", "b", "y"]
+    assert tamis.select(indexed, "y", no_time=True).record["recipe"]["time"] is None
+
+
+def test_a_target_that_its_model_refuses_does_not_stop_the_rest(record, tmp_path):
+    from sklearn.linear_model import PoissonRegressor
+
+    record["count"] = record["y"] + 10
+    result = tamis.select(record, ["y", "count"], estimator=PoissonRegressor(), cache=tmp_path)
+    assert [failure["target"] for failure in result.record["failures"]] == ["y"]
+    assert result["count"].features == ["y"]

@@ -1,6 +1,7 @@
 """From files or data in memory to a table."""
 
 import os
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from tamis.options.reading import ReadOptions
 from tamis.runtime.engine import engine
 from tamis.runtime.memory import spell_size
-from tamis.table.convert import as_table, computed
+from tamis.table.convert import as_table, computed, is_frame
 from tamis.table.streamed import stream
 from tamis.table.table import Table
 
@@ -35,6 +36,7 @@ def load(data: Any, options: ReadOptions) -> Loaded:
     """Read paths, or borrow a frame or array. Reading options apply to both."""
     if paths_in(data):
         return _from_files(data, options)
+    data = data if options.transpose else _with_dated_index(data)
     if options == ReadOptions():
         return Loaded(as_table(data))
     from tamis.io.files import tidy
@@ -42,6 +44,20 @@ def load(data: Any, options: ReadOptions) -> Loaded:
 
     reading = tidy(as_polars(computed(data)), options)
     return Loaded(as_table(reading.frame), reading.notes, reading.frame)
+
+
+def _with_dated_index(data: Any) -> Any:
+    """A pandas or Dask frame with its times as a last column, if only its index holds any."""
+    if not (is_frame(data) and hasattr(data, "iloc") and data.index.dtype.kind == "M"):
+        return data
+    name, levels = data.index.name or "index", data.columns.nlevels
+    if name in data.columns or any(dtype.kind == "M" for dtype in data.dtypes):
+        return data
+    data = data.copy(deep=False)
+    with warnings.catch_warnings():  # that a frame made column by column is slow to add to
+        warnings.filterwarnings("ignore", "DataFrame is highly fragmented")
+        data[name if levels == 1 else (name, *[""] * (levels - 1))] = data.index
+    return data
 
 
 def _from_files(paths: Any, options: ReadOptions) -> Loaded:

@@ -87,7 +87,7 @@ def _attempt(study: Study, name: str) -> Record:
     try:
         with using(progress=lambda *_: None):  # Targets side by side would fight over one bar.
             return answer(study, name)
-    except TamisError as error:
+    except (ValueError, ArithmeticError) as error:  # ours, or those of the user's own model
         return {"target": name, "error": str(error)}
 
 
