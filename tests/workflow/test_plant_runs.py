@@ -112,3 +112,12 @@ def test_a_target_that_its_model_refuses_does_not_stop_the_rest(record, tmp_path
     result = tamis.select(record, ["y", "count"], estimator=PoissonRegressor(), cache=tmp_path)
     assert [failure["target"] for failure in result.record["failures"]] == ["y"]
     assert result["count"].features == ["y"]
+
+
+def test_frequent_outages_do_not_hide_a_driver(rng):
+    X = 50 + rng.normal(size=(2000, 6))
+    y = np.roll(X[:, 0], 7) + np.roll(X[:, 1], 20) + rng.normal(size=2000) / 4
+    down = np.arange(2000) % 60 >= 52
+    X[down], y[down] = 0, 0
+    picks = tamis.select(X, y, max_lag=60).record["features"]
+    assert {pick["name"]: pick["lags"][-1] for pick in picks} == {"x0": 7, "x1": 20}
