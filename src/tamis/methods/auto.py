@@ -14,6 +14,7 @@ from tamis.methods.lines import dimensions
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
 from tamis.methods.separation import Separation
+from tamis.methods.strays import strays
 
 LEVEL = 0.01  # the chance that a step takes noise for a straight-line effect
 FEW = 50  # rows a class. With fewer, the F test is rough and a bare pass is often luck.
@@ -29,6 +30,8 @@ def auto(problem: Problem, *, fdr: float | None = None, fill: bool = False) -> S
         fdr: Instead, list every column that carries signal, at this false discovery rate.
         fill: Whether all k columns will be used. Near-copies then come before sheer noise.
     """
+    if (astray := strays(problem.target)).any():
+        problem = problem.take(np.flatnonzero(~astray))
     if fdr is not None:
         return discoveries(problem, fdr)
     straight = _straight(problem)

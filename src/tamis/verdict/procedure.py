@@ -58,20 +58,21 @@ class Procedure:
         it is the least within noise of that model's best, or 0 if nothing beats chance.
         """
         size, least = self.k or path.size, len(self.trials.problem.keep)
-        if size is not None or not fold.inner:
+        inner = list(self.trials.without_strays(fold.inner).values())
+        if size is not None or not inner:
             picks = path.at(max(1 if size is None else size, least))
-            return Decision(picks, self._suiting(picks, fold.inner))
+            return Decision(picks, self._suiting(picks, inner))
 
         if not (sizes := self._sizes(len(path.sets))):
             return Decision((), NO_SKILL)
-        self.prepare(fold.inner)
-        at = cache(partial(self.at, fold.inner))
+        self.prepare(inner)
+        at = cache(partial(self.at, inner))
         peaks = [
             min(_probes(sizes, judge), key=lambda size: self._loss(at(size, judge)))
             for judge in self.judges
         ]
         outcomes = list(map(at, peaks, self.judges))
-        if not least and not self.beats_chance(min(outcomes, key=self._loss), fold.inner):
+        if not least and not self.beats_chance(min(outcomes, key=self._loss), inner):
             return Decision((), NO_SKILL)
         model = self._simplest(outcomes)
         judge, peak = self.judges[model], peaks[model]

@@ -10,6 +10,7 @@ from tamis.arrays import Floats, Ints
 from tamis.judging import Judge, design
 from tamis.methods.path import Method, Pick, SelectionPath
 from tamis.methods.problem import Problem
+from tamis.methods.strays import strays
 from tamis.plant.terms import PLAIN
 from tamis.scan import block_width, shelf_for, together
 from tamis.verdict.plan import MOST_ROWS, Fold, Training, judged_rows, plan, thinned
@@ -38,6 +39,7 @@ class Trials:
         self.whole, self.scheme = plan(problem, test)
         self.taught = problem if test is None else problem.take(self.whole.training.rows)
         self._paths: dict[tuple[Method, Training], SelectionPath] = {}
+        self._learnt: dict[Training, Ints] = {}
         self._lines, self._designs, self._predictions = map(shelf_for, [problem.record] * 3)
 
     def run(self, methods: Sequence[Method], trainings: Iterable[Training]) -> None:
@@ -85,7 +87,7 @@ class Trials:
         """The judge's predictions for `training.asked`."""
         inputs = tuple((pick.column, pick.terms) for pick in picks)
         if (key := (training, judge, inputs)) not in self._predictions:
-            rows = thinned(training.rows, max(len(training.asked) * 4, MOST_ROWS))
+            rows = self._lessons(training)
             target = self.problem.target.take(rows)
             self.load(picks)
             trains: list[Floats] = [np.empty((0, len(rows)))]
@@ -101,6 +103,20 @@ class Trials:
                 tests.append(test)
             self._predictions[key] = judge.predict(np.vstack(trains), target, np.vstack(tests))
         return self._predictions[key]
+
+    def _lessons(self, training: Training) -> Ints:
+        """The rows that judges learn from."""
+        if training not in self._learnt:
+            rows = thinned(training.rows, max(len(training.asked) * 4, MOST_ROWS))
+            self._learnt[training] = rows[~strays(self.problem.target.take(rows))]
+        return self._learnt[training]
+
+    def without_strays(self, folds: Sequence[Fold]) -> dict[Fold, Fold]:
+        """Each fold, and the same without the test rows whose error would drown all others."""
+        rows = np.unique(np.concatenate([np.arange(0), *(fold.test for fold in folds)]))
+        astray = rows[strays(self.problem.target.take(rows))]
+        tests = {fold: fold.test[~np.isin(fold.test, astray)] for fold in folds}
+        return {fold: replace(fold, test=test) for fold, test in tests.items() if len(test)}
 
     def pooled(self, choices: Mapping[Fold, tuple[Sequence[Pick], Judge]]) -> Pooled:
         """Each fold's predictions for its test rows, from its picks and judge."""

@@ -70,9 +70,18 @@ class Verdict:
     def in_sample(self) -> Pooled:
         return self.trials.pooled({self.trials.whole: self.decision})
 
+    @cached_property
+    def without_strays(self) -> Pooled:
+        """The held-out predictions, but for rows whose target lies far from all others."""
+        return self.trials.pooled({calm: self.rehearsals[f] for f, calm in self._calm.items()})
+
+    @cached_property
+    def _calm(self) -> dict[Fold, Fold]:
+        return self.trials.without_strays(self.folds)
+
     @property
     def beats_chance(self) -> bool:
-        return self.procedure.beats_chance(self.held_out, self.folds)
+        return self.procedure.beats_chance(self.without_strays, list(self._calm.values()))
 
     def judge(self, fold: Fold) -> Judge:
         """The model that this fold chose, which its baselines use too."""

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from tamis.errors import counted, listing
+from tamis.methods.strays import strays
 from tamis.results.record import SCHEMA, Record, plain_data
 from tamis.runtime.blas import serial_blas
 from tamis.verdict.certainty import correlate, giveaways, stand_ins
@@ -125,6 +126,7 @@ def _cautions(
             "The list changes from fold to fold, so other columns would serve about as well. "
             "Trust the picks that most folds chose."
         )
+    cautions += _strays(verdict)
     if repeats := verdict.trials.n_repeats:
         cautions.append(
             f"The table holds {counted(repeats, 'repeated row')}. Copies were held out together, "
@@ -143,6 +145,21 @@ def _cautions(
         usable = counted(len(verdict.picks), "usable column")
         cautions.append(f"k is {k}, but the table has {usable}.")
     return cautions
+
+
+def _strays(verdict: Verdict) -> list[str]:
+    target = verdict.trials.problem.target
+    if not len(values := target.values[strays(target)]):
+        return []
+    calm, whole = verdict.without_strays, verdict.held_out
+    fairer = f"Elsewhere the held-out R² is {calm.scores['r2']:.3f}. "
+    shown = listing(f"{value:.8g}" for value in np.unique(values))
+    return [
+        f"{target.name!r} lies far from all its other values in {counted(len(values), 'row')}: "
+        f"{shown}. Such rows count in the scores, but not in fitting the model. "
+        + fairer * bool(verdict.picks and len(calm.rows) < len(whole.rows))
+        + "Correct any that is wrong, or name it as a gap with --missing."
+    ]
 
 
 def _ties(verdict: Verdict, overlap: Any) -> list[str]:
