@@ -24,8 +24,9 @@ def timed(n_rows=20):
         "Reader,M200,\nDate,2024-03-13,\nTemp,25.3,\n,,\nid,a,b\n" + samples(),
         "id,a,b\n\nh,kg,bar\n\n" + timed().replace("\n", "\n\n"),
         "id,a,b\n,degC,1\n" + timed(),
+        "id,a,b\n\nh,kg,bar\n" + timed(),
     ],
-    ids=["title", "settings", "double spacing", "a unit of 1"],
+    ids=["title", "settings", "double spacing", "a unit of 1", "units set apart"],
 )
 def test_the_names_are_found_among_lines_as_wide_as_the_table(load, content):
     frame = load(content).frame

@@ -121,3 +121,39 @@ def test_frequent_outages_do_not_hide_a_driver(rng):
     X[down], y[down] = 0, 0
     picks = tamis.select(X, y, max_lag=60).record["features"]
     assert {pick["name"]: pick["lags"][-1] for pick in picks} == {"x0": 7, "x1": 20}
+
+
+def test_a_stray_reading_of_the_target_hides_no_driver(plant, result):
+    slip = pl.when(pl.int_range(3000) == 1500).then(-9999).otherwise(plant.target)
+    spoiled = tamis.select(plant.frame.with_columns(slip.alias(plant.target)), plant.target)
+    assert set(spoiled.features) == set(result.features)
+    assert any("-9999" in caution for caution in spoiled.to_dict()["cautions"])
+
+
+def test_a_sparse_tag_without_a_delay_is_judged_by_its_last_value(rng):
+    readings, recorded = rng.normal(size=200).repeat(10), np.arange(2000) % 10 == 0
+    X = np.c_[np.where(recorded, readings, np.nan), rng.normal(size=(2000, 5))]
+    result = tamis.select(X, readings + rng.normal(size=2000) / 10, max_lag=5)
+    assert result.features == ["x0"]
+    assert result.verdict["held_out"]["r2"] > 0.95
+
+
+@pytest.mark.parametrize("scope", ["unit", "10"])
+def test_the_scope_holds_for_a_target_that_is_given_as_values(rng, scope):
+    X = pl.DataFrame(rng.normal(size=(300, 3)), ["10TI101.PV", "10FC102.OP", "11TI101.PV"])
+    y = X.sum_horizontal().alias("10FC102.PV")
+    assert tamis.select(X, y, scope=scope, drop_loop=True).features == ["10TI101.PV"]
+
+
+def test_two_columns_of_times_bring_a_caution(plant):
+    frame = plant.frame[:300, :8].with_columns(end=pl.col("time"))
+    cautions = tamis.select(frame, plant.target).to_dict()["cautions"]
+    assert any("name the time axis with --time" in caution for caution in cautions)
+
+
+def test_delayed_codes_stay_whole_numbers(rng, tmp_path):
+    mode = rng.choice(["1", "2", "A"], 600)
+    frame = pl.DataFrame({"mode": mode, "y": np.roll(mode == "2", 3) + rng.normal(size=600) / 10})
+    frame.filter(pl.col("mode") != "A").write_csv(tmp_path / "new.csv")
+    inputs = tamis.select(frame, "y", max_lag=5).transform(tmp_path / "new.csv")
+    assert set(inputs["mode_lag3"].drop_nulls().cast(pl.String)) == {"1", "2"}

@@ -22,7 +22,7 @@ def apply(
 
     Args:
         saved: A file that --save wrote.
-        files: The new data. It is read as the old was, unless options say otherwise.
+        files: The new data. It gets the reading options of the old, unless others are given.
         out: Where to write, as .csv, .tsv, .parquet or .arrow. By default CSV is printed.
         target: Which selection to apply, if the file holds several.
     """

@@ -212,6 +212,8 @@ def _names_row(rows: Rows, grid: Array, kinds: Array, keyed: bool) -> int | None
 
 def _names_below_preamble(rows: Rows, grid: Array, kinds: Array, at: int) -> int | None:
     """Names that follow an empty line, below settings that only look like a table."""
+    if is_called(rows.texts(at)[0], _KEY):  # These are names, and what follows may be units.
+        return None
     live, valued = kinds > Cell.BLANK, kinds > Cell.WORD
     is_data = ((grid == kinds) | ~live).all(axis=1)
     steps = np.diff(rows.lines)

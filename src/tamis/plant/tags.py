@@ -55,7 +55,7 @@ class Tags:
     @classmethod
     def read(cls, names: Iterable[str], options: TimeOptions) -> "Tags":
         """Parse the names. What the mapping file says of a tag overrides its name."""
-        pattern = None if options.tag_pattern is None else _compile(options.tag_pattern)
+        pattern = _compile(options.tag_pattern)
         tags = {name: parse_tag(name, pattern) for name in names}
         if options.tags is not None:
             stated = _mapping(options.tags)
@@ -68,7 +68,8 @@ class Tags:
         return cls(tags, options)
 
     def __getitem__(self, name: str) -> Tag:
-        return self.by_name.get(name, Tag())
+        """A target that is given as values is no column, but its name may still say its place."""
+        return self.by_name.get(name) or parse_tag(name, _compile(self.options.tag_pattern))
 
     @cached_property
     def units(self) -> dict[str, list[str]]:
@@ -112,7 +113,9 @@ class Tags:
         return unit
 
 
-def _compile(text: str) -> re.Pattern[str]:
+def _compile(text: str | None) -> re.Pattern[str] | None:
+    if text is None:
+        return None
     try:
         pattern = re.compile(text)
     except re.error as error:

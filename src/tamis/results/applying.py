@@ -11,7 +11,7 @@ from tamis.options.reading import ReadOptions
 from tamis.plant.rebuild import rebuild
 from tamis.plant.terms import Term
 from tamis.results.record import Record
-from tamis.table import Kind, Table
+from tamis.table import Kind
 from tamis.table.convert import computed, is_frame, take_columns
 from tamis.table.loading import Loaded, load, paths_in
 
@@ -81,9 +81,13 @@ def _lagged(terms: dict[str, list[Term]]) -> bool:
 def _as_read(loaded: Loaded, name: str) -> pl.Series:
     """A column as it is. Whole numbers come from the frame, since floats would round long ones."""
     table, place = loaded.table, loaded.table.position(name)
-    if loaded.frame is not None and loaded.frame.dtypes[place].is_integer():
+    if _is_whole(loaded, place):
         return loaded.frame.to_series(place)
-    return _series(table, name, name, table.gather([place])[:, 0])
+    return _series(loaded, name, name, table.gather([place])[:, 0])
+
+
+def _is_whole(loaded: Loaded, place: int) -> bool:
+    return loaded.frame is not None and loaded.frame.dtypes[place].is_integer()
 
 
 def _inputs(record: Record, loaded: Loaded, taken: Collection[str]) -> list[pl.Series]:
@@ -93,14 +97,17 @@ def _inputs(record: Record, loaded: Loaded, taken: Collection[str]) -> list[pl.S
     lines = rebuild(table, time["column"], time["step"], terms, taken)
     sources = [(name, term) for name, forms in terms.items() for term in forms]
     return [
-        _series(table, name, label, line, term.window == 1)
+        _series(loaded, name, label, line, term.window == 1)
         for (name, term), (label, line) in zip(sources, lines.items(), strict=True)
     ]
 
 
-def _series(table: Table, name: str, label: str, line: Any, decode: bool = True) -> pl.Series:
+def _series(loaded: Loaded, name: str, label: str, line: Any, decode: bool = True) -> pl.Series:
     """Numbers back in the type of the column that they came from."""
-    series, kind = pl.Series(label, line, nan_to_null=True), table.kinds[table.position(name)]
+    table, place = loaded.table, loaded.table.position(name)
+    series, kind = pl.Series(label, line, nan_to_null=True), table.kinds[place]
+    if decode and _is_whole(loaded, place):  # They may be codes, where 1.0 is not 1.
+        return series.cast(loaded.frame.dtypes[place], strict=False)
     if decode and kind == Kind.CATEGORY:
         return pl.Series(label, table.levels[name], pl.String).gather(series.cast(pl.Int64))
     if decode and kind == Kind.TIME:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from tamis.errors import TamisError, unknown
+from tamis.errors import TamisError, listing, unknown
 from tamis.results.record import Record
 from tamis.results.selection import Result, Selection
 
@@ -37,8 +37,10 @@ class Selections(Result, Mapping[str, Selection]):
         """The selection of this target, or an error that says what there is."""
         if target in self.failures:
             raise TamisError(f"The target {target!r} failed: {self.failures[target]}")
-        if target is None or target not in self:
-            raise unknown("target", target or "", self)
+        if target is None:
+            raise TamisError(f"Name one of the targets with --target: {listing(self, 'or')}.")
+        if target not in self:
+            raise unknown("target", target, self)
         return self[target]
 
     def __getitem__(self, target: str) -> Selection:

@@ -75,7 +75,9 @@ class Trials:
             batch = new[start : start + width]
             lines = problem.record.gather([column for column, _ in batch]).T
             for (column, terms), line in zip(batch, lines, strict=True):
-                forms = timeline.inputs(line, terms).T if timeline and terms != PLAIN else line
+                # At a regular step a gap holds the last value, as in the search.
+                timed = timeline and (timeline.step or terms != PLAIN)
+                forms = timeline.inputs(line, terms).T if timeline and timed else line
                 self._lines[column, terms] = np.atleast_2d(forms)[:, problem.rows]
 
     def lines(self, pick: Pick) -> Floats:

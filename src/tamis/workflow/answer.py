@@ -9,6 +9,7 @@ from tamis.errors import counted, listing
 from tamis.methods.strays import strays
 from tamis.results.record import SCHEMA, Record, plain_data
 from tamis.runtime.blas import serial_blas
+from tamis.table import Kind
 from tamis.verdict.certainty import correlate, giveaways, stand_ins
 from tamis.verdict.verdict import Verdict
 from tamis.workflow.choosing import try_case
@@ -127,6 +128,12 @@ def _cautions(
             "Trust the picks that most folds chose."
         )
     cautions += _strays(verdict)
+    stamps = study.table.names[study.table.kinds == Kind.TIME]
+    if len(stamps) > 1 and not (study.axis or study.options.timing.no_time):
+        cautions.append(
+            f"{listing(stamps)} all hold times, so rows were taken as independent. If they follow "
+            "each other in time, drift can pass for an effect: name the time axis with --time."
+        )
     if repeats := verdict.trials.n_repeats:
         cautions.append(
             f"The table holds {counted(repeats, 'repeated row')}. Copies were held out together, "

@@ -94,9 +94,8 @@ class Study:
             _name(self.options.tuning.weights): "the weights",
         }
         excluded, unasked = self._set_aside(target, own), dict(self._unasked)
-        if own:
-            inside = set(self.tags.pool(own))
-            unasked |= {name: "out of scope" for name in table.names if name not in inside}
+        inside = {target.name, *self.tags.pool(target.name)}
+        unasked |= {name: "out of scope" for name in table.names if name not in inside}
         keep = [name for name in self._keep if name not in roles]
         for name in keep:
             excluded.pop(name, None), unasked.pop(name, None)

@@ -24,6 +24,7 @@ from tamis.methods.series.signals import (
     totalises,
 )
 from tamis.methods.series.upsets import upsets
+from tamis.methods.strays import strays
 from tamis.plant.timeline import Timeline
 from tamis.scan import parallel
 
@@ -64,7 +65,9 @@ class Sample:
         self.timeline = problem.timeline or Timeline(np.arange(float(self.record.n_rows)), None)
         self.max_lag = self.timeline.max_lag
         calm = ~upsets(problem, self.timeline.slots[problem.rows], self.max_lag)
-        self.n_upset, rows = int((~calm).sum()), problem.rows[calm]
+        self.n_upset = int((~calm).sum())
+        calm &= ~strays(problem.target)
+        rows = problem.rows[calm]
         slots = self.timeline.slots[rows]
         self.spacing = max(float(np.median(np.diff(slots))), 1) if len(slots) > 1 else 1.0
         self._longest_step = 4 * self.spacing
