@@ -5,6 +5,7 @@ import inspect
 import itertools
 import pkgutil
 import re
+import subprocess
 import sys
 from pathlib import Path
 
@@ -38,5 +39,9 @@ def publish(title, section):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or [module.name for module in pkgutil.iter_modules(suites.__path__)]:
-        publish(*measure(name))
+    names = sys.argv[1:] or [module.name for module in pkgutil.iter_modules(suites.__path__)]
+    if len(names) == 1:
+        publish(*measure(names[0]))
+    else:  # A child's peak memory starts from its parent's, so no suite may follow another.
+        for name in names:
+            subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)
