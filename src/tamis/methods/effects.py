@@ -87,7 +87,7 @@ class _Residual:
             self.load(straight)
             lines = np.array([self._lines[column] for column in straight])
             lines, _ = encode_categories(lines, problem.table.categorical[straight], outputs)
-            units = np.array([unit_line(line) for line in lines])
+            units = unit_line(lines)
             slopes = np.linalg.pinv(units @ units.T, 1e-10, True) @ (units @ self.values)
             self.values -= units.T @ slopes
 

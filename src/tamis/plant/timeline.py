@@ -71,6 +71,12 @@ class Timeline:
         vars(own)["outages"] = outages
         return own
 
+    def without_outages(self, lines: Floats) -> Floats:
+        """Lines over all rows, with gaps where the record is frozen."""
+        if self.outages is None or not self.outages.any():
+            return lines
+        return np.where(self.outages, np.nan, lines)
+
     def describe(self, steps: float) -> str:
         """A number of steps in the units of the record.
 
@@ -117,7 +123,7 @@ class Timeline:
         NaN if that is empty: at the start of the record, and where it points into a hole. None
         may reach further back than `max_lag`.
         """
-        line = line if self.outages is None else np.where(self.outages, np.nan, line)
+        line = self.without_outages(line)
         forms = {
             rate: _held(self._rise(line) if rate else line)
             for rate in {term.rate for term in terms}

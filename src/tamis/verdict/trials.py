@@ -76,9 +76,11 @@ class Trials:
             lines = problem.record.gather([column for column, _ in batch]).T
             for (column, terms), line in zip(batch, lines, strict=True):
                 # At a regular step a gap holds the last value, as in the search.
-                timed = timeline and (timeline.step or terms != PLAIN)
-                forms = timeline.inputs(line, terms).T if timeline and timed else line
-                self._lines[column, terms] = np.atleast_2d(forms)[:, problem.rows]
+                if timeline and (timeline.step or terms != PLAIN):
+                    forms = timeline.inputs(line, terms).T
+                else:
+                    forms = line[None]
+                self._lines[column, terms] = forms[:, problem.rows]
 
     def lines(self, pick: Pick) -> Floats:
         """Terms × the problem's rows."""

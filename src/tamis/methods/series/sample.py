@@ -193,8 +193,7 @@ class Sample:
         columns, forms = np.array(new).T.copy()
         columns, which = np.unique(columns, return_inverse=True)
         lines = self.record.keep(columns).block(slice(0, len(columns))).lines()
-        if (outages := self.timeline.outages) is not None and outages.any():
-            lines = np.where(outages, np.nan, lines)
+        lines = self.timeline.without_outages(lines)
         grid = self.timeline.grid[: self.slots[-1] + 1]
         means = averaged(lines, which, forms, self.timeline.slots, grid, 1)
         for i in np.flatnonzero(forms == RATE):
