@@ -42,6 +42,6 @@ if __name__ == "__main__":
     names = sys.argv[1:] or [module.name for module in pkgutil.iter_modules(suites.__path__)]
     if len(names) == 1:
         publish(*measure(names[0]))
-    else:  # A child's peak memory starts from its parent's, so no suite may follow another.
+    else:  # A process each, so that no suite is timed on what another left behind.
         for name in names:
             subprocess.run([sys.executable, "-m", "benchmarks", name], check=True)

@@ -2,8 +2,18 @@
 
 import os
 import subprocess
+import sys
 import time
 from pathlib import Path
+
+# A child's peak memory starts from its parent's, so a small process stands in between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+seconds = time.perf_counter() - start
+print("", seconds, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024, sep="\\n", end="")
+"""
 
 
 def data_folder():
@@ -28,13 +38,10 @@ def warm_time(work, budget=1.5):
 
 def whole_process(*command, **options):
     """The seconds, peak resident bytes and standard output of a command."""
-    start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, **options) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise RuntimeError(f"{command} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024, output.decode()
+    launch = [sys.executable, "-c", LAUNCHER, *map(str, command)]
+    done = subprocess.run(launch, stdout=subprocess.PIPE, check=True, **options)
+    output, seconds, peak = done.stdout.decode().rsplit("\n", 2)
+    return float(seconds), int(peak), output
 
 
 def race(job, ours, rival, theirs, target):

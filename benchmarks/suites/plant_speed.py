@@ -66,7 +66,7 @@ def many_targets(path, targets):
 def run():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "plant.parquet")
-        # A child's peak memory starts from its parent's, so the parent never holds the table.
+        # By another process, which gives its memory back.
         with multiprocessing.get_context("spawn").Pool(1) as pool:
             target, drivers, tags = pool.apply(write_plant, [path])
         yield from one_target(path, target, drivers)

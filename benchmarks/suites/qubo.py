@@ -103,6 +103,6 @@ def leukemia():
 
 
 def run():
-    yield from leukemia()  # first: a child process starts from its parent's peak memory
+    yield from leukemia()
     yield from subsets()
     yield from proofs()

@@ -57,7 +57,7 @@ def write_long(path):
 
 
 def written(path, write, *arguments):
-    """By another process, since a child's peak memory starts from its parent's."""
+    """By another process, which gives its memory back."""
     if not path.exists():
         with ProcessPoolExecutor(1, get_context("spawn")) as writer:
             writer.submit(write, path, *arguments).result()

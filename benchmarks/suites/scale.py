@@ -52,7 +52,7 @@ def write_plant(path, n_rows, n_tags):
 
 
 def plant(folder, n_rows, n_tags):
-    """Written by another process, since a child's peak memory starts from its parent's."""
+    """Written by another process, which gives its memory back."""
     path = Path(folder, f"plant-{n_rows}-{n_tags}.parquet")
     if not path.exists():
         with ProcessPoolExecutor(1, get_context("spawn")) as writer:
