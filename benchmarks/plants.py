@@ -88,9 +88,9 @@ def trial(plant):
 def autoregressive(rng, keeps, n_rows):
     """A line of spread 1 for each coefficient."""
     noise = rng.standard_normal((len(keeps), n_rows))
-    for line, keep in zip(noise, keeps, strict=True):
-        line[1:] *= np.sqrt(1 - keep**2)
-        line[:] = lfilter([1], [1, -keep], line)
+    for vector, keep in zip(noise, keeps, strict=True):
+        vector[1:] *= np.sqrt(1 - keep**2)
+        vector[:] = lfilter([1], [1, -keep], vector)
     return noise
 
 
@@ -132,8 +132,8 @@ def is_unrelated_quiet(seed):
         frame = frame.with_columns(y=unrelated(len(frame), seed))
     else:
         rng = np.random.default_rng([seed, 5])
-        lines = gaussian_filter1d(rng.standard_normal((31, len(frame))), rng.uniform(10, 80))
-        frame = pl.DataFrame(lines[1:].T).with_columns(frame["time"], y=lines[0])
+        vectors = gaussian_filter1d(rng.standard_normal((31, len(frame))), rng.uniform(10, 80))
+        frame = pl.DataFrame(vectors[1:].T).with_columns(frame["time"], y=vectors[0])
     return not bind("auto")(Study(frame, Options.of()).case("y").problem).size
 
 

@@ -4,13 +4,13 @@ import pytest
 from tamis.info.levels import Binning
 
 
-def levels(line, bins, dtype=np.float64, categorical=False, **options):
-    lines = np.array([line], dtype)
-    return Binning(bins, bins, **options).levels(lines, np.array([categorical]))[0]
+def levels(vector, bins, dtype=np.float64, categorical=False, **options):
+    vectors = np.array([vector], dtype)
+    return Binning(bins, bins, **options).levels(vectors, np.array([categorical]))[0]
 
 
-def ranks_with_gaps_last(line):
-    return np.unique(np.where(np.isfinite(line), line, np.inf), return_inverse=True)[1]
+def ranks_with_gaps_last(vector):
+    return np.unique(np.where(np.isfinite(vector), vector, np.inf), return_inverse=True)[1]
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -28,44 +28,44 @@ def ranks_with_gaps_last(line):
 )
 @pytest.mark.parametrize("n_rows", [5000, 40_000])
 def test_few_values_are_coded_by_rank(rng, values, dtype, n_rows):
-    line = rng.choice(values, n_rows)
-    np.testing.assert_array_equal(levels(line, 300, dtype), ranks_with_gaps_last(line))
+    vector = rng.choice(values, n_rows)
+    np.testing.assert_array_equal(levels(vector, 300, dtype), ranks_with_gaps_last(vector))
 
 
 def test_a_late_fraction_is_noticed():
-    line = np.r_[np.arange(40_000) % 3, 0.5]
-    np.testing.assert_array_equal(levels(line, 10), ranks_with_gaps_last(line))
+    vector = np.r_[np.arange(40_000) % 3, 0.5]
+    np.testing.assert_array_equal(levels(vector, 10), ranks_with_gaps_last(vector))
 
 
 @pytest.mark.parametrize("bins", [2, 5, 100])
 def test_quantile_bins_have_equal_counts(rng, bins):
-    line = 1e10 + rng.permutation(3000)
-    np.testing.assert_array_equal(levels(line, bins), ranks_with_gaps_last(line) * bins // 3000)
+    vector = 1e10 + rng.permutation(3000)
+    np.testing.assert_array_equal(levels(vector, bins), ranks_with_gaps_last(vector) * bins // 3000)
 
 
 @pytest.mark.parametrize("bins", [3, 100])
 def test_equal_width_bins(rng, bins):
-    line = rng.normal(size=3000)
-    expected = np.digitize(line, np.linspace(line.min(), line.max(), bins + 1)[1:-1])
-    np.testing.assert_array_equal(levels(line, bins, strategy="uniform"), expected)
+    vector = rng.normal(size=3000)
+    expected = np.digitize(vector, np.linspace(vector.min(), vector.max(), bins + 1)[1:-1])
+    np.testing.assert_array_equal(levels(vector, bins, strategy="uniform"), expected)
 
 
 @pytest.mark.parametrize(("below", "above"), [(0, 20), (20, 0), (10, 10), (10, 600)])
 def test_a_common_value_swallows_no_rare_one(rng, below, above):
-    line = np.r_[-rng.random(below), np.zeros(400), rng.random(above)]
-    codes = levels(line, 3)
-    assert not np.isin(codes[line != 0], codes[line == 0]).any()
+    vector = np.r_[-rng.random(below), np.zeros(400), rng.random(above)]
+    codes = levels(vector, 3)
+    assert not np.isin(codes[vector != 0], codes[vector == 0]).any()
 
 
 def test_bins_are_ordered_and_keep_ties_together(rng):
     for _ in range(200):
-        line = np.sort(rng.geometric(rng.uniform(0.05, 0.9), rng.integers(1, 60)) * rng.normal())
+        vector = np.sort(rng.geometric(rng.uniform(0.05, 0.9), rng.integers(1, 60)) * rng.normal())
         bins = rng.integers(2, 8)
-        codes = levels(line, bins).astype(int)
+        codes = levels(vector, bins).astype(int)
         assert codes[0] == 0
         assert set(np.diff(codes)) <= {0, 1}
-        assert not np.diff(codes)[np.diff(line) == 0].any()
-        assert min(len(set(line)), 2) <= codes[-1] + 1 <= bins
+        assert not np.diff(codes)[np.diff(vector) == 0].any()
+        assert min(len(set(vector)), 2) <= codes[-1] + 1 <= bins
 
 
 def test_rare_categories_share_a_level():
@@ -83,12 +83,14 @@ def test_the_bin_count_follows_the_rows():
 def test_selection_finds_the_same_levels_as_a_sort(rng, dtype, strategy):
     for n_rows in 1, 7, 64, 300, 3001:
         x, some = rng.normal(size=n_rows), rng.random(n_rows) < 0.1
-        lines = [x, np.sort(x), x.round(1), (3 * x).round() / 2, np.exp(4 * x), x * some, 1e6 + x]
-        lines += [np.where(some, other, x) for other in (np.nan, -np.inf, 0.5, 3e38)]
-        lines = np.array([*lines, x * np.nan, 0 * x + 0.5], dtype)
+        vectors = [x, np.sort(x), x.round(1), (3 * x).round() / 2, np.exp(4 * x), x * some, 1e6 + x]
+        vectors += [np.where(some, other, x) for other in (np.nan, -np.inf, 0.5, 3e38)]
+        vectors = np.array([*vectors, x * np.nan, 0 * x + 0.5], dtype)
         for bins, few in (2, 2), (6, 10), (10, 32):
             by_sort, by_selection = (
-                Binning(bins, few, 0, strategy, sorting).levels(lines, np.zeros(len(lines), bool))
+                Binning(bins, few, 0, strategy, sorting).levels(
+                    vectors, np.zeros(len(vectors), bool)
+                )
                 for sorting in (True, False)
             )
             np.testing.assert_array_equal(by_selection, by_sort)
@@ -109,9 +111,9 @@ def test_strided_columns_get_the_same_levels(rng, strategy):
 
 def test_a_long_column_gets_even_bins_and_keeps_its_rare_values(rng):
     n_rows = 300_000
-    lines = np.array([rng.normal(size=n_rows), np.arange(n_rows) % 600 + 0.5, np.zeros(n_rows)])
-    lines[2, [7, 8]] = 0.25, 0.5
-    codes = Binning(6, 10, sorting=False).levels(lines, np.zeros(3, bool))
-    for line in codes[:2]:
-        assert np.bincount(line).tolist() == [n_rows // 6] * 6
+    vectors = np.array([rng.normal(size=n_rows), np.arange(n_rows) % 600 + 0.5, np.zeros(n_rows)])
+    vectors[2, [7, 8]] = 0.25, 0.5
+    codes = Binning(6, 10, sorting=False).levels(vectors, np.zeros(3, bool))
+    for vector in codes[:2]:
+        assert np.bincount(vector).tolist() == [n_rows // 6] * 6
     assert np.bincount(codes[2]).tolist() == [n_rows - 2, 1, 1]

@@ -49,7 +49,7 @@ def test_a_rare_class_is_not_ignored(rng, learner):
 
 @pytest.mark.parametrize("n_slots", [1, 3])
 def test_a_tree_matches_its_recursive_twin(rng, n_slots):
-    lines = rng.normal(size=(3, SPLIT_ROWS)).astype(np.float32)
+    vectors = rng.normal(size=(3, SPLIT_ROWS)).astype(np.float32)
     slots = rng.integers(n_slots, size=SPLIT_ROWS).astype(np.uint32)
     weights = rng.uniform(0.5, 2, SPLIT_ROWS)
     amounts, draws = weights * rng.normal(size=SPLIT_ROWS), rng.integers(2**31, size=9000)
@@ -64,14 +64,14 @@ def test_a_tree_matches_its_recursive_twin(rng, n_slots):
 
     def random_split(rows):
         column, first, second = next(unused)
-        line = lines[column * 3 >> 31]
+        vector = vectors[column * 3 >> 31]
         first, second = (draw * len(rows) >> 31 for draw in (first, second))
         second = (second + (second == first)) % len(rows)
-        threshold = (float(line[rows[first]]) + float(line[rows[second]])) / 2
+        threshold = (float(vector[rows[first]]) + float(vector[rows[second]])) / 2
         rows, middle = list(rows), 0
         for i in range(len(rows)):
             rows[i], rows[middle] = rows[middle], rows[i]
-            middle += bool(line[rows[middle]] <= threshold)
+            middle += bool(vector[rows[middle]] <= threshold)
         return rows[:middle], rows[middle:]
 
     def grow(rows):
@@ -86,17 +86,19 @@ def test_a_tree_matches_its_recursive_twin(rng, n_slots):
     predictions = np.zeros_like(outputs)
     rows = np.arange(SPLIT_ROWS, dtype=np.uint32)
     columns, cuts = np.empty(2 * SPLIT_ROWS, np.int64), np.empty(2 * SPLIT_ROWS)
-    size = grow_tree(lines, slots, amounts, weights, rows, draws, 4, 30, n_slots, columns, cuts)
-    apply_trees(np.tile(columns[:size], 2), np.tile(cuts[:size], 2), lines, predictions)
+    size = grow_tree(vectors, slots, amounts, weights, rows, draws, 4, 30, n_slots, columns, cuts)
+    apply_trees(np.tile(columns[:size], 2), np.tile(cuts[:size], 2), vectors, predictions)
     assert predictions / 2 == pytest.approx(expected, abs=1e-5)
 
 
 def test_design_learns_nothing_from_the_rows_to_predict(rng):
-    lines = np.array([rng.normal(size=100), rng.integers(4, size=100)], float)
-    lines[0, ::7] = np.nan
+    vectors = np.array([rng.normal(size=100), rng.integers(4, size=100)], float)
+    vectors[0, ::7] = np.nan
     target, categorical = as_target(rng.normal(size=60)), np.array([False, True])
-    before = design(lines[:, :60], lines[:, 60:], categorical, target)[0]
-    assert design(lines[:, :60], lines[:, 60:] * 9, categorical, target)[0] == pytest.approx(before)
+    before = design(vectors[:, :60], vectors[:, 60:], categorical, target)[0]
+    assert design(vectors[:, :60], vectors[:, 60:] * 9, categorical, target)[0] == pytest.approx(
+        before
+    )
 
 
 def test_folds_are_stratified_and_keep_groups_whole(rng):

@@ -7,14 +7,14 @@ from tamis.model.profiles import Profile
 from tamis.model.watch import imputed
 
 
-def slow_states(line, low, high, margin, jump, longest_gap, longest_rest, least, usual, most):
+def slow_states(vector, low, high, margin, jump, longest_gap, longest_rest, least, usual, most):
     """Each row's state, worked out afresh from all the rows up to it."""
-    for t in range(len(line)):
-        seen = np.flatnonzero(~np.isnan(line[: t + 1]))
+    for t in range(len(vector)):
+        seen = np.flatnonzero(~np.isnan(vector[: t + 1]))
         if t - seen.max(initial=-1) > longest_gap or not len(seen):
             yield MISSING if t - seen.max(initial=-1) > longest_gap else OK
             continue
-        x = line[seen]
+        x = vector[seen]
         moves, size = np.abs(np.diff(x, prepend=np.inf)), usual
         for move in moves[1:][moves[1:] > 0]:
             size += (min(move, 2 * most) - size) / MEMORY
@@ -29,27 +29,35 @@ def slow_states(line, low, high, margin, jump, longest_gap, longest_rest, least,
 
 
 def test_the_kernel_agrees_with_its_slow_twin(rng):
-    line = rng.normal(size=400) / 2
-    line[:2], line[30:40], line[60:70], line[100:110] = np.nan, np.nan, 0.5, line[100:110] + 9
-    line[120:150], line[200:260] = np.linspace(0, 6, 30), line[200:260] / 100
-    line[300:360] *= 6
-    line[rng.random(400) < 0.05] = np.nan
+    vector = rng.normal(size=400) / 2
+    vector[:2], vector[30:40], vector[60:70], vector[100:110] = (
+        np.nan,
+        np.nan,
+        0.5,
+        vector[100:110] + 9,
+    )
+    vector[120:150], vector[200:260] = np.linspace(0, 6, 30), vector[200:260] / 100
+    vector[300:360] *= 6
+    vector[rng.random(400) < 0.05] = np.nan
     limits, states = np.array([-2, 2, 1, 4, 3, 4, 0.2, 0.55, 1.2]), np.zeros(400, np.int8)
-    follow(line, np.array([0, 105, 400]), limits, states)
-    assert states.tolist() == [*slow_states(line[:105], *limits), *slow_states(line[105:], *limits)]
+    follow(vector, np.array([0, 105, 400]), limits, states)
+    assert states.tolist() == [
+        *slow_states(vector[:105], *limits),
+        *slow_states(vector[105:], *limits),
+    ]
     assert set(states) == {OK, BEYOND, MISSING, STUCK, SHIFTED}
 
 
 def state_of(old, new, in_time=True):
-    starts = [np.array([0, len(line)]) if in_time else None for line in (old, new)]
+    starts = [np.array([0, len(vector)]) if in_time else None for vector in (old, new)]
     profile = Profile.learn(old, None, starts[0])
     return profile.state(new, profile.states(new, (), starts[1]), in_time)
 
 
 @pytest.mark.parametrize("keep", [0, 0.9, 0.999, 1])
 def test_drift_is_no_trouble(rng, keep):
-    lines = lfilter([1], [1, -keep], rng.normal(size=(200, 3000)))
-    assert np.mean([state_of(line[:2100], line[2100:]) == "ok" for line in lines]) >= 0.99
+    vectors = lfilter([1], [1, -keep], rng.normal(size=(200, 3000)))
+    assert np.mean([state_of(vector[:2100], vector[2100:]) == "ok" for vector in vectors]) >= 0.99
 
 
 @pytest.mark.parametrize("in_time", [True, False])
@@ -66,8 +74,8 @@ def test_drift_is_no_trouble(rng, keep):
     ],
 )
 def test_a_failed_sensor_is_named(rng, in_time, state, damage):
-    line = 50 + lfilter([1], [1, -0.9 * in_time], rng.normal(size=2000))
-    assert state_of(line[:1500], damage(line[1500:]), in_time) == state
+    vector = 50 + lfilter([1], [1, -0.9 * in_time], rng.normal(size=2000))
+    assert state_of(vector[:1500], damage(vector[1500:]), in_time) == state
 
 
 def test_what_training_showed_is_no_failure(rng):

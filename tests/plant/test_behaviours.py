@@ -26,9 +26,9 @@ from tamis.rows.timeline import Timeline
 N = 3000
 
 
-def lagged(line, dead_time, time_constant=0):
+def lagged(vector, dead_time, time_constant=0):
     keep = np.exp(-1 / time_constant) if time_constant else 0
-    return lfilter([0] * dead_time + [1 - keep], [1, -keep], line)
+    return lfilter([0] * dead_time + [1 - keep], [1, -keep], vector)
 
 
 @pytest.fixture
@@ -55,10 +55,10 @@ def answer(problem, path=None):
     picks = path.at(path.size)
     terms = [term for pick in picks for term in pick.terms]
     features = Features.read(problem.record, problem.rows.timeline, terms)
-    lines = np.array([np.ones(problem.record.n_rows), *map(features, terms)]).T
-    lines, y = lines[problem.rows.positions], problem.target.values
-    known = ~np.isnan(lines).any(axis=1)
-    left = y[known] - lines[known] @ np.linalg.lstsq(lines[known], y[known])[0]
+    vectors = np.array([np.ones(problem.record.n_rows), *map(features, terms)]).T
+    vectors, y = vectors[problem.rows.positions], problem.target.values
+    known = ~np.isnan(vectors).any(axis=1)
+    left = y[known] - vectors[known] @ np.linalg.lstsq(vectors[known], y[known])[0]
     names = [problem.record.names[pick.column] for pick in picks]
     return dict(zip(names, dynamics(problem, picks), strict=True)), terms, 1 - left.var() / y.var()
 
@@ -76,7 +76,7 @@ def answer(problem, path=None):
 def test_curves_and_products(tags, noise, form, names):
     delays = {"a": 4, "b": 17, "c": 9}
     y = form(*(lagged(tags[name], delay) for name, delay in delays.items())) + noise
-    found, _, r2 = answer(posed({name: 1000 + line for name, line in tags.items()} | {"y": y}))
+    found, _, r2 = answer(posed({name: 1000 + vector for name, vector in tags.items()} | {"y": y}))
     assert {name: one.dead_time for name, one in found.items()} == {n: delays[n] for n in names}
     assert r2 > 0.95
 
@@ -129,7 +129,7 @@ def test_an_alarm(tags, noise):
 
 def test_an_unrelated_alarm(tags):
     for name in "abcd":
-        others = {other: line for other, line in tags.items() if other != name}
+        others = {other: vector for other, vector in tags.items() if other != name}
         assert drivers(posed(others | {"y": tags[name] > 1.2})).size == 0
 
 
@@ -204,8 +204,8 @@ def test_delays_stay_within_each_series(tags, noise):
 
 def test_filtered_series_are_no_excuse(rng):
     def picks(width):
-        lines = gaussian_filter1d(rng.standard_normal((21, 1500)), width)
-        return drivers(posed(dict(zip("abcdefghijklmnopqrsty", lines, strict=True)))).size
+        vectors = gaussian_filter1d(rng.standard_normal((21, 1500)), width)
+        return drivers(posed(dict(zip("abcdefghijklmnopqrsty", vectors, strict=True)))).size
 
     assert sum(picks(width) > 0 for width in [8, 15, 30, 50] * 3) <= 1
 
@@ -257,7 +257,7 @@ def test_a_bad_behaviour_is_refused():
 
 
 def test_slow_noise_earns_no_further_term(tags):
-    short = {name: line[:700] for name, line in tags.items()}
+    short = {name: vector[:700] for name, vector in tags.items()}
     for name in "klmnop":
         y = lagged(short["a"], 6) + 0.6 * lagged(short["b"], 2) + 0.5 * short.pop(name)
         assert {term.label for term in answer(posed(short | {"y": y}))[1]} == {"a_lag6", "b_lag2"}

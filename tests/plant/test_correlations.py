@@ -10,7 +10,7 @@ from tamis.validation.correlations import growing, usual_order
 @pytest.mark.parametrize("picks", [[], [4, 14, 12]])
 @pytest.mark.parametrize("two_classes", [False, True])
 def test_one_pass_agrees_with_a_pass_for_each_fold(problem_of, walks, rng, picks, two_classes):
-    tags = {name: line + 1e6 for name, line in walks(400, 12).items()}
+    tags = {name: vector + 1e6 for name, vector in walks(400, 12).items()}
     y = tags["t4"] - tags["t1"] + rng.standard_normal(400)
     tags["t2"][rng.random(400) < 0.3] = np.nan
     y[[0, 50, 399]], tags["t3"][[0, 50]] = np.nan, 1e30

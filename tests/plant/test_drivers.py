@@ -35,7 +35,7 @@ TRUTH = {"t5": (Term("t5", 7),), "t9": (Term("t9", 3),)}
 
 @pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
 def test_pure_delays_are_exact(problem_of, delayed, scale):
-    scaled = {name: (line + 1e6) * scale for name, line in delayed.items()}
+    scaled = {name: (vector + 1e6) * scale for name, vector in delayed.items()}
     assert found(problem_of(scaled, max_lag=12)) == TRUTH
 
 
@@ -110,7 +110,9 @@ def test_one_shared_spike_is_no_evidence(problem_of, walks):
 def test_a_shared_daily_cycle_is_no_evidence(problem_of, walks, rng):
     angles = 2 * np.pi * np.arange(3000) / 96
     day = 12 * np.sin(angles) + 6 * np.sin(2 * angles) + 4 * np.sin(3 * angles)
-    tags = {name: line + np.roll(day, rng.integers(9)) for name, line in walks(3000, 30).items()}
+    tags = {
+        name: vector + np.roll(day, rng.integers(9)) for name, vector in walks(3000, 30).items()
+    }
     assert found(problem_of(tags | {"y": tags.pop("t0")}, max_lag=10)) == {}
 
 
@@ -121,8 +123,8 @@ def test_glitches_hide_no_driver(problem_of, delayed):
 
 
 def test_a_shutdown_hides_no_driver(problem_of, delayed, rng):
-    for line in delayed.values():
-        line[600:680] = rng.normal(-1000, 0.1, 80)
+    for vector in delayed.values():
+        vector[600:680] = rng.normal(-1000, 0.1, 80)
     problem = problem_of(delayed, max_lag=12)
     assert found(problem) == TRUTH
     assert "left out 92 readings" in str(drivers(problem).notes[0])

@@ -104,7 +104,7 @@ def test_a_curve_that_does_not_predict_is_trimmed(fit_of, plant):
 
 
 def test_the_bar_falls_for_relatives_and_rises_with_the_lag(fit_of, plant, walks):
-    others = {f"u{name}": line for name, line in walks(N, 100).items()}
+    others = {f"u{name}": vector for name, vector in walks(N, 100).items()}
     fit = fit_of(plant | others | {"kin": plant["t0"] + plant["t4"]}, TRUE[0])
     near, far, late = (
         needed(fit, t, [t.column]) for t in (Term("kin"), Term("t3"), Term("t3", 40))
@@ -135,11 +135,11 @@ def test_one_event_or_one_cycle_is_discounted(rng):
 
 
 def test_near_copies_repeat_unless_their_difference_matters(rng):
-    line, other = rng.standard_normal((2, N)).cumsum(axis=1)
-    lines = np.array([line, line + other / 20])
-    assert checks.repeats(lines, np.array([1, 1]))
-    assert not checks.repeats(lines, np.array([1, -1]))
-    assert not checks.repeats(np.array([line, other]) + np.arange(N), np.array([1, 1]))
+    vector, other = rng.standard_normal((2, N)).cumsum(axis=1)
+    vectors = np.array([vector, vector + other / 20])
+    assert checks.repeats(vectors, np.array([1, 1]))
+    assert not checks.repeats(vectors, np.array([1, -1]))
+    assert not checks.repeats(np.array([vector, other]) + np.arange(N), np.array([1, 1]))
 
 
 def test_cycles_are_found_and_drift_has_none(rng):

@@ -50,7 +50,7 @@ def test_blocks_of_any_view_reach_the_workers(client, rng):
     for matrix in X, sparse.csr_array(X):
         view = as_table(matrix).take(rows).keep(columns)
         with using(client=client):
-            prepared = prepare(view, lambda block: (block.columns.start, block.lines()), 4)
+            prepared = prepare(view, lambda block: (block.columns.start, block.vectors()), 4)
             places = scan(view, lambda _: np.array([os.getpid()]), 1)
         assert os.getpid() not in places
         np.testing.assert_array_equal(prepared.scan(lambda part: part[1]), X[rows][:, columns].T)

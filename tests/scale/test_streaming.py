@@ -151,7 +151,7 @@ def test_a_mapped_array_does_not_stay_in_memory(tmp_path, order):
 
 def test_working_forms_beyond_the_budget_go_to_disk(file):
     table = streamed(file).table
-    prepared = prepare(table, lambda block: block.lines().astype(float))
+    prepared = prepare(table, lambda block: block.vectors().astype(float))
     assert 0 < prepared.parts.held <= 200_000 / 4
     expected = table.gather(range(70)).T
     np.testing.assert_array_equal(prepared.scan(np.copy), expected)

@@ -8,19 +8,19 @@ import tamis
 from tamis._kernels.smoothing import add_errors, nearest_rows
 
 
-def lists(lines, groups, room):
+def lists(vectors, groups, room):
     rows = np.empty((40, room), np.int32)
     distances = np.empty((40, room), np.float32)
-    nearest_rows(lines, groups, 5, rows, distances)
+    nearest_rows(vectors, groups, 5, rows, distances)
     return rows, distances
 
 
 @pytest.mark.parametrize("n_rows", [61, 403, 3000])
 def test_lists_hold_the_nearest_rows_of_other_groups(rng, n_rows):
-    lines = rng.normal(size=(3, n_rows)).astype(np.float32)
+    vectors = rng.normal(size=(3, n_rows)).astype(np.float32)
     groups = (np.arange(n_rows) // 3).astype(np.int32)
-    for own, (rows, distances) in enumerate(zip(*lists(lines, groups, 128), strict=True), 5):
-        squares = ((lines - lines[:, [own]]) ** 2).sum(axis=0)
+    for own, (rows, distances) in enumerate(zip(*lists(vectors, groups, 128), strict=True), 5):
+        squares = ((vectors - vectors[:, [own]]) ** 2).sum(axis=0)
         squares[groups == groups[own]] = np.inf
         found = rows[rows >= 0]
         assert len(found) >= 30
@@ -31,11 +31,14 @@ def test_lists_hold_the_nearest_rows_of_other_groups(rng, n_rows):
 
 @pytest.mark.parametrize("n_slots", [1, 3])
 def test_errors_match_a_plain_kernel_smoother(rng, n_slots):
-    lines, candidates = np.float32(rng.normal(size=(2, 300))), np.float32(rng.normal(size=(300, 4)))
+    vectors, candidates = (
+        np.float32(rng.normal(size=(2, 300))),
+        np.float32(rng.normal(size=(300, 4))),
+    )
     slots, weights = rng.integers(n_slots, size=300), np.float32(rng.uniform(0.5, 2, 300))
     amounts = np.float32(rng.normal(size=300))
     outputs = np.eye(n_slots)[slots] * amounts[:, None]
-    rows, distances = lists(lines, np.arange(300, dtype=np.int32), 64)
+    rows, distances = lists(vectors, np.arange(300, dtype=np.int32), 64)
     expected = np.zeros(4)
     for i, j in np.ndindex(40, 4):
         near, own = rows[i][rows[i] >= 0], 5 + i

@@ -55,7 +55,7 @@ def test_blocks_equal_plain_indexing(rng, order, dtype):
         for columns in (np.arange(20, 190), rng.permutation(200)[:150]):
             block = as_table(X).take(rows).keep(columns).block(slice(5, 140))
             np.testing.assert_array_equal(block.values, X[rows][:, columns[5:140]])
-            np.testing.assert_array_equal(block.lines().T, block.values)
+            np.testing.assert_array_equal(block.vectors().T, block.values)
 
 
 @pytest.mark.parametrize(

@@ -9,19 +9,19 @@ CHUNK = 1024  # steps, so that a stretch of both series stays in the first-level
 
 
 @summing_kernel
-def lagged_products(lines: Floats, vector: Floats, out: Floats) -> None:
-    """Set `out[j, lag]` to Σₜ vector[t] × lines[j, start + t − lag].
+def lagged_products(vectors: Floats, vector: Floats, out: Floats) -> None:
+    """Set `out[j, lag]` to Σₜ vector[t] × vectors[j, start + t − lag].
 
-    The vector covers the last steps of the lines, from `start` on, and no lag exceeds `start`.
+    The vector covers the last steps of the vectors, from `start` on, and no lag exceeds `start`.
     """
-    start, n_lags = lines.shape[1] - len(vector), out.shape[1]
+    start, n_lags = vectors.shape[1] - len(vector), out.shape[1]
     out[:] = 0
     for first in range(0, len(vector), CHUNK):
         part = vector[first : first + CHUNK]
-        for j in range(len(lines)):
-            line, at = lines[j], start + first
+        for j in range(len(vectors)):
+            own, at = vectors[j], start + first
             for lag in range(0, n_lags - 3, 4):
-                past = line[at - lag - 3 :]
+                past = own[at - lag - 3 :]
                 a = b = c = d = 0.0
                 for t in range(len(part)):
                     a += part[t] * past[t + 3]
@@ -33,27 +33,27 @@ def lagged_products(lines: Floats, vector: Floats, out: Floats) -> None:
                 out[j, lag + 2] += c
                 out[j, lag + 3] += d
             for lag in range(n_lags // 4 * 4, n_lags):
-                past, a = line[at - lag :], 0.0
+                past, a = own[at - lag :], 0.0
                 for t in range(len(part)):
                     a += part[t] * past[t]
                 out[j, lag] += a
 
 
 @kernel
-def difference_squares(lines: Floats, lags: Ints, spans: Ints, runs: Ints, out: Floats) -> None:
-    """Set `out[j, i]` to Σₜ (x[t − lags[i]] − x[t − lags[i] − spans[i]])², with x = lines[j].
+def difference_squares(vectors: Floats, lags: Ints, spans: Ints, runs: Ints, out: Floats) -> None:
+    """Set `out[j, i]` to Σₜ (x[t − lags[i]] − x[t − lags[i] − spans[i]])², with x = vectors[j].
 
     t goes over the half-open ranges in `runs`. It is quickest if equal spans stand together.
     """
-    totals = np.zeros(lines.shape[1] + 1)
-    for j in range(len(lines)):
-        line = lines[j]
+    totals = np.zeros(vectors.shape[1] + 1)
+    for j in range(len(vectors)):
+        vector = vectors[j]
         for i in range(len(lags)):
             span = spans[i]
             if i == 0 or span != spans[i - 1]:
                 total = totals[span] = 0.0
-                for t in range(span, len(line)):
-                    total += (line[t] - line[t - span]) ** 2
+                for t in range(span, len(vector)):
+                    total += (vector[t] - vector[t - span]) ** 2
                     totals[t + 1] = total
             total = 0.0
             for run in range(len(runs)):
@@ -89,16 +89,16 @@ def window_peaks(correlations: Floats, out: Floats) -> None:
 
 
 @summing_kernel
-def recursive_filter(lines: Floats, taps: Floats) -> None:
-    """Replace each line x by y, where yₜ = xₜ + Σ taps[lag] × yₜ₋lag over lags from 1 up.
+def recursive_filter(vectors: Floats, taps: Floats) -> None:
+    """Replace each vector x by y, where yₜ = xₜ + Σ taps[lag] × yₜ₋lag over lags from 1 up.
 
-    A line that runs away, as an unstable fit does, is cut off before it overflows.
+    A vector that runs away, as an unstable fit does, is cut off before it overflows.
     """
     backwards = taps[:0:-1].copy()
-    for line in lines:
-        for t in range(1, len(line)):
+    for vector in vectors:
+        for t in range(1, len(vector)):
             n = min(t, len(backwards))
-            past, weights, total = line[t - n : t], backwards[len(backwards) - n :], 0.0
+            past, weights, total = vector[t - n : t], backwards[len(backwards) - n :], 0.0
             for i in range(n):
                 total += past[i] * weights[i]
-            line[t] = line[t] + total if abs(total) < 1e6 else 0.0
+            vector[t] = vector[t] + total if abs(total) < 1e6 else 0.0

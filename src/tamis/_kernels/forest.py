@@ -18,28 +18,28 @@ DECIMALS = 1e5  # Cuts and outputs are rounded to its reciprocal, which keeps sa
 
 
 @kernel
-def _partition(line: Floats, threshold: float, rows: Array, start: int, stop: int) -> int:
+def _partition(vector: Floats, threshold: float, rows: Array, start: int, stop: int) -> int:
     """Move the rows at or below the threshold to the front, without a branch."""
     middle = start
     for i in range(start, stop):
         row = rows[i]
         rows[i] = rows[middle]
         rows[middle] = row
-        middle += line[row] <= threshold
+        middle += vector[row] <= threshold
     return middle
 
 
 @kernel
-def apply_trees(columns: Ints, cuts: Floats, lines: Floats, predictions: Floats) -> None:
+def apply_trees(columns: Ints, cuts: Floats, vectors: Floats, predictions: Floats) -> None:
     """Add the outputs of trees that lie one after another, for columns × rows without gaps."""
-    rows = np.empty(lines.shape[1], np.uint32)
+    rows = np.empty(vectors.shape[1], np.uint32)
     for i in range(len(rows)):
         rows[i] = i
     waiting = [(0, len(rows))]
     for node, column in enumerate(columns):
         start, stop = waiting.pop() if waiting else (0, len(rows))
         if column >= 0:
-            middle = _partition(lines[column], cuts[node], rows, start, stop)
+            middle = _partition(vectors[column], cuts[node], rows, start, stop)
             waiting.append((start, middle))
             waiting.append((middle, stop))
             continue
@@ -51,7 +51,7 @@ def apply_trees(columns: Ints, cuts: Floats, lines: Floats, predictions: Floats)
 
 @kernel
 def grow_tree(
-    lines: Floats,
+    vectors: Floats,
     slots: Array,
     amounts: Floats,
     weights: Floats,
@@ -66,7 +66,7 @@ def grow_tree(
     """Write one tree into `columns` and `cuts`, and return how many nodes it has.
 
     Args:
-        lines: Standardised columns × training rows, without gaps.
+        vectors: Standardised columns × training rows, without gaps.
         rows: The training rows of this tree, shuffled, as uint32. They are reordered.
         draws: Random whole numbers below 2³¹, used round and round.
         tries: Random splits to choose from at each node.
@@ -88,13 +88,13 @@ def grow_tree(
         best_gain, best_column, best_threshold = 1e-12, -1, 0.0
         for _ in range(tries if stop - start >= smallest else 0):
             drawn = drawn + 3 if drawn + 6 <= len(draws) else drawn % 7
-            column = draws[drawn] * len(lines) >> 31
-            line = lines[column]
+            column = draws[drawn] * len(vectors) >> 31
+            vector = vectors[column]
             # Cut between the values of two random rows, so that skew and outliers do not matter.
-            one = other = line[sampled[draws[drawn + 1] * len(sampled) >> 31]]
+            one = other = vector[sampled[draws[drawn + 1] * len(sampled) >> 31]]
             place = draws[drawn + 2] * len(sampled) >> 31
             for _ in range(len(sampled)):
-                other = line[sampled[place]]
+                other = vector[sampled[place]]
                 if other != one:
                     break
                 place = place + 1 if place + 1 < len(sampled) else 0
@@ -106,7 +106,7 @@ def grow_tree(
             weight_below = amount_below = 0.0
             if n_slots == 1:  # Sums that stay in registers are three times as fast.
                 for row in sampled:
-                    side = np.float64(line[row] <= threshold)
+                    side = np.float64(vector[row] <= threshold)
                     weight_below += side * weights[row]
                     amount_below += side * amounts[row]
                 below[0] = amount_below
@@ -114,7 +114,7 @@ def grow_tree(
                 for slot in range(n_slots):
                     below[slot] = 0.0
                 for row in sampled:
-                    side = np.float64(line[row] <= threshold)
+                    side = np.float64(vector[row] <= threshold)
                     weight_below += side * weights[row]
                     below[slots[row]] += side * amounts[row]
             gain = 0.0
@@ -125,7 +125,7 @@ def grow_tree(
                 best_gain, best_column, best_threshold = gain, column, threshold
 
         if best_column >= 0:
-            middle = _partition(lines[best_column], best_threshold, rows, start, stop)
+            middle = _partition(vectors[best_column], best_threshold, rows, start, stop)
             waiting.append((start, middle))
             waiting.append((middle, stop))
             columns[n_nodes], cuts[n_nodes] = best_column, best_threshold

@@ -1,4 +1,4 @@
-"""Products of many lines with shifted copies of one."""
+"""Products of many vectors with shifted copies of one."""
 
 from typing import Any, TypeAlias
 
@@ -19,17 +19,17 @@ def _add(sums: Four, x: float, v: Four) -> Four:
 
 
 @summing_kernel
-def shifted_products(lines: Floats, flat: Floats, starts: Ints, n: int, out: Floats) -> None:
-    """Add Σₜ lines[i, t] × flat[starts[j] + t], for t < n, to `out[i, j]`.
+def shifted_products(vectors: Floats, flat: Floats, starts: Ints, n: int, out: Floats) -> None:
+    """Add Σₜ vectors[i, t] × flat[starts[j] + t], for t < n, to `out[i, j]`.
 
-    Four lines meet four shifts at a time, so the sides of `out` and the length of `starts` must
+    Four vectors meet four shifts at a time, so the sides of `out` and the length of `starts` must
     be rounded up to multiples of 4. Unlike a matrix product, this copies neither side.
     """
-    last = len(lines) - 1
-    for i in range(0, len(lines), 4):
+    last = len(vectors) - 1
+    for i in range(0, len(vectors), 4):
         for first in range(0, n, STRIP):
-            a, b = lines[i, first:], lines[min(i + 1, last), first:]
-            c, d = lines[min(i + 2, last), first:], lines[min(i + 3, last), first:]
+            a, b = vectors[i, first:], vectors[min(i + 1, last), first:]
+            c, d = vectors[min(i + 2, last), first:], vectors[min(i + 3, last), first:]
             for j in range(0, len(starts), 4):
                 p, q = flat[starts[j] + first :], flat[starts[j + 1] + first :]
                 r, s = flat[starts[j + 2] + first :], flat[starts[j + 3] + first :]
@@ -47,9 +47,9 @@ def shifted_products(lines: Floats, flat: Floats, starts: Ints, n: int, out: Flo
 
 @kernel
 def best_lags(products: Floats, n_lags: int, keeps: Floats, peaks: Floats, lags: Ints) -> None:
-    """For each line and first-order response, the largest |weighted mean of products|, and where.
+    """For each vector and first-order response, the largest |weighted mean of products|, and where.
 
-    The weights fall by `keep` a place, from a place below `n_lags` to the end of the line.
+    The weights fall by `keep` a place, from a place below `n_lags` to the end of the vector.
     """
     for i in range(len(products)):
         for j in range(len(keeps)):
@@ -62,17 +62,17 @@ def best_lags(products: Floats, n_lags: int, keeps: Floats, peaks: Floats, lags:
 
 
 @summing_kernel
-def local_gains(lines: Floats, moves: Floats, out: Floats) -> None:
-    """Set `out[i, lag]` to the sum over stretches of the squared cosine of two lines' changes.
+def local_gains(vectors: Floats, moves: Floats, out: Floats) -> None:
+    """Set `out[i, lag]` to the sum over stretches of the squared cosine of two vectors' changes.
 
-    `moves[lag, :, s]` holds the other line's `STRETCH` changes in stretch s, with length 1.
+    `moves[lag, :, s]` holds the other vector's `STRETCH` changes in stretch s, with length 1.
     """
     n = moves.shape[2]
     changes, inverses = np.empty((STRETCH, n), np.float32), np.empty(n, np.float32)
-    for i in range(len(lines)):
-        line = lines[i]
+    for i in range(len(vectors)):
+        vector = vectors[i]
         for s in range(n):
-            part, squares = line[s * STRETCH :], np.float32(1e-30)
+            part, squares = vector[s * STRETCH :], np.float32(1e-30)
             for t in range(STRETCH):
                 change = part[t + 1] - part[t]
                 changes[t, s] = change

@@ -45,22 +45,22 @@ def probit_filter(
 
 
 @kernel
-def innovations(lines: Floats, keeps: Floats, gains: Floats, roots: Floats) -> None:
+def innovations(vectors: Floats, keeps: Floats, gains: Floats, roots: Floats) -> None:
     """Replace each value by `roots[t]` times what a filter with these gains has not foreseen."""
-    for i in range(len(lines)):
-        line, state = lines[i], 0.0
-        for t in range(len(line)):
+    for i in range(len(vectors)):
+        vector, state = vectors[i], 0.0
+        for t in range(len(vector)):
             state *= keeps[t]
-            news = line[t] - state
+            news = vector[t] - state
             state += gains[t] * news
-            line[t] = roots[t] * news
+            vector[t] = roots[t] * news
 
 
 @kernel
 def innovations_adjoint(white: Floats, keeps: Floats, gains: Floats, roots: Floats) -> Floats:
-    """The line v for which v·x is the product of `white` with x's innovations."""
-    line, later = np.empty(len(white)), 0.0
+    """The vector v for which v·x is the product of `white` with x's innovations."""
+    vector, later = np.empty(len(white)), 0.0
     for t in range(len(white) - 1, -1, -1):
-        line[t] = roots[t] * white[t] + gains[t] * later
-        later = keeps[t] * (later - line[t])
-    return line
+        vector[t] = roots[t] * white[t] + gains[t] * later
+        later = keeps[t] * (later - vector[t])
+    return vector

@@ -12,7 +12,7 @@ DEPENDENT = 1e-8  # An input with less than this share of its own is a sum of th
 def solve_gram(gram: Floats, ridge: float, sides: Floats) -> None:
     """Replace `sides` by (gram + ridge × its diagonal)⁻¹ sides, by Cholesky's method.
 
-    A line that the earlier ones explain entirely gets the weight 0.
+    A vector that the earlier ones explain entirely gets the weight 0.
     """
     n, width = sides.shape
     lower, scales = np.zeros((n, n)), np.zeros(n)

@@ -17,18 +17,18 @@ STRETCH = 128  # rows that are cleared of glitches at once
 
 @kernel
 def block_means(
-    lines: Floats, which: Ints, forms: Ints, slots: Ints, grid: Ints, width: int, out: Floats
+    vectors: Floats, which: Ints, forms: Ints, slots: Ints, grid: Ints, width: int, out: Floats
 ) -> None:
-    """Set `out[i]` to the means of `width` slots of `lines[which[i]]` in the form `forms[i]`.
+    """Set `out[i]` to the means of `width` slots of `vectors[which[i]]` in the form `forms[i]`.
 
     A gap holds the last value, and so does a glitch. Values are measured from the first one, in
     units of the first change, so float32 is enough and no value depends on a later row.
     """
-    values = np.empty(min(lines.shape[1], grid[-1] + 1))
+    values = np.empty(min(vectors.shape[1], grid[-1] + 1))
     for i in range(len(which)):
-        line, form = lines[which[i]], forms[i]
+        vector, form = vectors[which[i]], forms[i]
         for t in range(len(values)):
-            values[t] = line[t]
+            values[t] = vector[t]
         if form == RATE:
             for t in range(len(values) - 1, 0, -1):
                 rise = values[t] - values[t - 1]
@@ -75,9 +75,9 @@ def _hold_and_scale(values: Floats) -> None:
 
 @summing_kernel
 def hold_glitches(values: Floats) -> None:
-    """Where a slow line leaps by many times its spread so far, hold it for a few rows.
+    """Where a slow vector leaps by many times its spread so far, hold it for a few rows.
 
-    One such value outweighs all the line's true changes. A leap that lasts is let through.
+    One such value outweighs all the vector's true changes. A leap that lasts is let through.
     """
     total = squares = steps = 0.0
     waited = 0
@@ -102,18 +102,18 @@ def hold_glitches(values: Floats) -> None:
 
 
 @summing_kernel
-def octave_powers(lines: Floats, starts: Ints, stops: Ints, out: Floats) -> None:
-    """Split each line's variance by time scale, with Haar's wavelet.
+def octave_powers(vectors: Floats, starts: Ints, stops: Ints, out: Floats) -> None:
+    """Split each vector's variance by time scale, with Haar's wavelet.
 
     `out[i, k]` is the mean square of half the difference between neighbouring means of 2ᵏ
     values. Only the stretches from `starts` to `stops` count, joined end to end. An odd
     one loses its last value.
     """
-    fine, coarse = np.empty(lines.shape[1], np.float32), np.empty(lines.shape[1], np.float32)
-    for i in range(len(lines)):
+    fine, coarse = np.empty(vectors.shape[1], np.float32), np.empty(vectors.shape[1], np.float32)
+    for i in range(len(vectors)):
         count, total = 0, 0.0
         for stretch in range(len(starts)):
-            part = lines[i, starts[stretch] : stops[stretch]]
+            part = vectors[i, starts[stretch] : stops[stretch]]
             total += _halve(part, fine[count:], len(part) // 2)
             count += len(part) // 2
         for octave in range(out.shape[1]):
@@ -124,34 +124,34 @@ def octave_powers(lines: Floats, starts: Ints, stops: Ints, out: Floats) -> None
 
 
 @summing_kernel
-def _halve(line: Floats, out: Floats, count: int) -> float:
+def _halve(vector: Floats, out: Floats, count: int) -> float:
     """Average so many pairs of neighbours into `out`, and sum their squared differences."""
     total, one, half = np.float32(0), np.uint64(1), np.float32(0.5)
     for t in range(np.uint64(count)):
-        first, second = line[t + t], line[t + t + one]
+        first, second = vector[t + t], vector[t + t + one]
         out[t] = (first + second) * half
         total += (first - second) * (first - second)
     return float(total)
 
 
 @kernel
-def coarsen(lines: Floats, size: int, out: Floats) -> None:
-    """Set `out` to the means of `size` neighbours along each line."""
+def coarsen(vectors: Floats, size: int, out: Floats) -> None:
+    """Set `out` to the means of `size` neighbours along each vector."""
     for i in range(len(out)):
-        line, row = lines[i], out[i]
+        vector, row = vectors[i], out[i]
         for block in range(len(row)):
             total = np.float32(0)
             for t in range(block * size, block * size + size):
-                total += line[np.uint64(t)]
+                total += vector[np.uint64(t)]
             row[block] = total / size
 
 
 @kernel
-def at_readings(line: Floats, rows: Ints, out: Floats) -> None:
-    """Set `out` to `line[rows]`, with the next known value for a gap, or else the last, or 0."""
+def at_readings(vector: Floats, rows: Ints, out: Floats) -> None:
+    """Set `out` to `vector[rows]`, with the next known value for a gap, or else the last, or 0."""
     gaps = 0
     for t in range(len(rows)):
-        value = line[np.uint64(rows[t])]
+        value = vector[np.uint64(rows[t])]
         out[t] = value
         gaps += np.isnan(value)
     if gaps:
@@ -163,27 +163,27 @@ def at_readings(line: Floats, rows: Ints, out: Floats) -> None:
 
 
 @summing_kernel
-def whiten(lines: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
+def whiten(vectors: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
     """From each value, take `weights[k]` times the sum of the `spans[k]` values before it.
 
-    If `anchored`, a line is taken to have stood at its first value before it began, and otherwise
+    If `anchored`, a vector is taken to have stood at its first value before it began, and otherwise
     at 0. Spans ascend.
     """
-    n, reach = lines.shape[1], spans[-1] if len(spans) else 0
+    n, reach = vectors.shape[1], spans[-1] if len(spans) else 0
     sums = np.zeros(reach + n + 1)
     running, overall = sums[reach:], 0.0
     for weight in weights:
         overall += weight
-    for i in range(len(lines)):
-        line = lines[i]
-        origin, total = line[0] if anchored else 0.0, 0.0
+    for i in range(len(vectors)):
+        vector = vectors[i]
+        origin, total = vector[0] if anchored else 0.0, 0.0
         for t in range(n):
-            total += line[t] - origin
+            total += vector[t] - origin
             running[t + 1] = total
         for t in range(n):
-            line[t] -= origin + overall * running[t]
+            vector[t] -= origin + overall * running[t]
         for start in range(0, n, 1024):  # a stretch that stays in the nearest cache
-            part = line[start : start + 1024]
+            part = vector[start : start + 1024]
             for k in range(len(spans)):
                 earlier, weight = sums[reach - spans[k] + start :], weights[k]
                 for t in range(len(part)):
@@ -191,14 +191,14 @@ def whiten(lines: Floats, spans: Ints, weights: Floats, anchored: bool) -> None:
 
 
 @summing_kernel
-def past_sums(line: Floats, spans: Ints, out: Floats) -> None:
-    """Set `out[0]` to the line and `out[k + 1]` to the sums that `whiten` weighs."""
-    n, reach = len(line), spans[-1] if len(spans) else 0
+def past_sums(vector: Floats, spans: Ints, out: Floats) -> None:
+    """Set `out[0]` to the vector and `out[k + 1]` to the sums that `whiten` weighs."""
+    n, reach = len(vector), spans[-1] if len(spans) else 0
     sums, total = np.zeros(reach + n + 1), 0.0
     running = sums[reach:]
     for t in range(n):
-        out[0, t] = line[t] - line[0]
-        total += line[t] - line[0]
+        out[0, t] = vector[t] - vector[0]
+        total += vector[t] - vector[0]
         running[t + 1] = total
     for k in range(len(spans)):
         earlier, row = sums[reach - spans[k] :], out[k + 1]
@@ -207,9 +207,9 @@ def past_sums(line: Floats, spans: Ints, out: Floats) -> None:
 
 
 @summing_kernel
-def straighten(lines: Floats, blanks: Ints) -> None:
-    """Set each line to 0 at the distinct `blanks`, and take mean and trend from the rest."""
-    n = lines.shape[1]
+def straighten(vectors: Floats, blanks: Ints) -> None:
+    """Set each vector to 0 at the distinct `blanks`, and take mean and trend from the rest."""
+    n = vectors.shape[1]
     count, middle = n - len(blanks), n * (n - 1) / 2
     for t in blanks:
         middle -= t
@@ -217,15 +217,15 @@ def straighten(lines: Floats, blanks: Ints) -> None:
     spread = (float(n) ** 3 - n) / 12 + n * (middle - (n - 1) / 2) ** 2
     for t in blanks:
         spread -= (t - middle) ** 2
-    for i in range(len(lines)):
-        line, total, moment = lines[i], 0.0, 0.0
+    for i in range(len(vectors)):
+        vector, total, moment = vectors[i], 0.0, 0.0
         for t in blanks:
-            line[t] = 0
+            vector[t] = 0
         for t in range(n):
-            total += line[t]
-            moment += line[t] * (t - middle)
+            total += vector[t]
+            moment += vector[t] * (t - middle)
         mean, slope = total / count, moment / spread if count > 2 else 0.0
         for t in range(n):
-            line[t] -= mean + slope * (t - middle)
+            vector[t] -= mean + slope * (t - middle)
         for t in blanks:
-            line[t] = 0
+            vector[t] = 0

@@ -1,4 +1,4 @@
-"""Matched filters for a shift that begins anywhere in a line."""
+"""Matched filters for a shift that begins anywhere in a vector."""
 
 import numpy as np
 

@@ -15,19 +15,19 @@ ZERO, ONE = np.float32(0), np.float32(1)
 
 
 @summing_kernel
-def nearest_rows(lines: Floats, groups: Ints, first: int, rows: Array, distances: Floats) -> None:
+def nearest_rows(vectors: Floats, groups: Ints, first: int, rows: Array, distances: Floats) -> None:
     """List about the nearest rows of other groups, for each of the rows from `first` on.
 
     The radius comes from every eighth row, so a list fills about two thirds of its room.
 
     Args:
-        lines: Columns × rows, in random order of rows.
+        vectors: Columns × rows, in random order of rows.
         groups: A code for each row.
         first: The row that the first list is for.
         rows: Lists × room. It is filled with the neighbours, and then with −1.
         distances: The same shape, for their squared distances.
     """
-    n_rows, room = lines.shape[1], rows.shape[1]
+    n_rows, room = vectors.shape[1], rows.shape[1]
     squares, found = np.empty(n_rows, np.float32), np.empty(n_rows + 8, np.int32)
     words = np.zeros(n_rows // 8 + 1, np.int64)
     near = words.view(np.uint8)
@@ -37,10 +37,10 @@ def nearest_rows(lines: Floats, groups: Ints, first: int, rows: Array, distances
         own, group = first + i, groups[first + i]
         for j in range(n_rows):
             squares[j] = np.float32(np.inf) if groups[j] == group else ZERO
-        for column in range(len(lines)):
-            centre = lines[column, own]
+        for column in range(len(vectors)):
+            centre = vectors[column, own]
             for j in range(n_rows):
-                step = lines[column, j] - centre
+                step = vectors[column, j] - centre
                 squares[j] += step * step
         # Positive floats are ordered as their bits are, so bisection takes few steps at any scale.
         bits, radius = squares.view(np.int32), np.int32(0)

@@ -10,7 +10,7 @@ MEMORY = 32  # moves, in the mean size of a move
 
 
 @kernel
-def follow(line: Floats, starts: Ints, limits: Floats, states: Array) -> None:
+def follow(vector: Floats, starts: Ints, limits: Floats, states: Array) -> None:
     """Set the state of each value, for series that begin at `starts` and end at the next.
 
     `limits` are those of `Profile.limits`. A gap that is not yet too long keeps the last state.
@@ -19,7 +19,7 @@ def follow(line: Floats, starts: Ints, limits: Floats, states: Array) -> None:
     for series in range(len(starts) - 1):
         last, state, gap, rest, size, displaced = np.nan, OK, 0, 0, usual, False
         for t in range(starts[series], starts[series + 1]):
-            x = line[t]
+            x = vector[t]
             if np.isnan(x):
                 gap += 1
                 states[t] = MISSING if gap > longest_gap else state

@@ -8,11 +8,11 @@ import numpy as np
 
 from tamis.api.screening import Screen
 from tamis.arrays import Ints
+from tamis.data import sentinels
 from tamis.data.table import Kind, Table
 from tamis.errors import TamisError
 from tamis.notes import Note, note
 from tamis.options.timing import TimeOptions
-from tamis.rows import sentinels
 from tamis.rows.axis import Axis, find_axis
 from tamis.rows.layout import Layout
 from tamis.rows.outliers import explanation

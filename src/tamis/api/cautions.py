@@ -81,8 +81,8 @@ def _outliers(verdict: Verdict) -> Iterator[Note]:
 def ties(verdict: Verdict, overlap: Floats) -> Iterator[Note]:
     """The picks that have exact copies, from columns × picks of absolute correlations."""
     names, told = verdict.trials.problem.record.names, set()
-    for pick, line in zip(verdict.picks, overlap.T, strict=False):
-        same = [column for column in np.flatnonzero(line > 1 - 1e-9) if column != pick.column]
+    for pick, vector in zip(verdict.picks, overlap.T, strict=False):
+        same = [column for column in np.flatnonzero(vector > 1 - 1e-9) if column != pick.column]
         if same and pick.column not in told:
             told.update(same)
             yield note("verdict.tie", name=names[pick.column], others=sorted(names[same]))

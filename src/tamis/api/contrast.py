@@ -91,7 +91,7 @@ def run_contrast(data: Any, bad: Any, good: Any, model: Any, options: Options) -
         shown = clear or [one for one in found if one.shift.chance < 1][:NEAR_MISSES]
         entries = _entries(plant, shown, periods == GOOD, bad_rows)
         drawn = table.keep([one.column for one in shown[:TRACES]])
-        lines = dict(zip(drawn.names, drawn.gather(range(drawn.n_columns)).T, strict=True))
+        vectors = dict(zip(drawn.names, drawn.gather(range(drawn.n_columns)).T, strict=True))
     own = {
         "bad": _period(timeline, bad_rows),
         "good": _period(timeline, good_rows),
@@ -100,7 +100,7 @@ def run_contrast(data: Any, bad: Any, good: Any, model: Any, options: Options) -
         "split": shares,
         "exhibits": {
             "trace": trace(
-                timeline.times, inputs=lines, levels=table.levels, most=10_000 if lines else 2
+                timeline.times, inputs=vectors, levels=table.levels, most=10_000 if vectors else 2
             )
         },
     }
@@ -177,8 +177,8 @@ def _entries(plant: Plant, found: list[Change], good: Bools, bad: Bools) -> list
 def _moments(good: Bools, ticks: Floats, since: Floats, block: Block) -> Floats:
     """Columns × (good rows, bad ones from the column's onset) × (mean, standard deviation)."""
     found = np.full((len(block.categorical), 2, 2), np.nan)
-    for line, start, out in zip(block.lines(), since[block.columns], found, strict=True):
+    for vector, start, out in zip(block.vectors(), since[block.columns], found, strict=True):
         for period, rows in enumerate((good, ticks >= start)):
-            if len(values := line[rows & np.isfinite(line)].astype(float)):
+            if len(values := vector[rows & np.isfinite(vector)].astype(float)):
                 out[period] = values.mean(), values.std()
     return found

@@ -52,9 +52,9 @@ def exhibits(
         "columns": columns,
         "target": rounded(target.values[rows]),
         "picks": [
-            {"values": rounded(line[rows]), "levels": problem.record.levels.get(term.column)}
+            {"values": rounded(vector[rows]), "levels": problem.record.levels.get(term.column)}
             | _curves(effects, term.column)
-            for term, line in zip(terms, inputs, strict=True)
+            for term, vector in zip(terms, inputs, strict=True)
         ],
         "overlap": overlap[[pick.column for pick in picks], : len(picks)].round(3),
         "in_sample": _sample(history, verdict.in_sample),
@@ -64,7 +64,7 @@ def exhibits(
                 "at": history.at[positions[row]],
                 "actual": target.values[row],
                 "predicted": guess,
-                "inputs": [line[row] for line in inputs],
+                "inputs": [vector[row] for vector in inputs],
             }
             for row, guess in zip(held_out.rows[misses], guesses(held_out)[misses], strict=True)
         ],

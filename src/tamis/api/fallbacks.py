@@ -14,7 +14,7 @@ from tamis.model.metrics import METRICS
 from tamis.model.model import Model
 from tamis.model.profiles import Profile
 from tamis.model.terms import Term
-from tamis.model.watch import Substitute, Watch, imputed, series_starts, watched_line
+from tamis.model.watch import Substitute, Watch, imputed, series_starts, watched_vector
 from tamis.results.record import Fallback
 from tamis.validation.plan import thinned
 from tamis.validation.verdict import Verdict
@@ -47,14 +47,14 @@ def watch_over(
         starts = series_starts(timeline, rows)
     profiles = {
         name: Profile.learn(
-            watched_line(model, features, name)[rows], table.levels.get(name), starts
+            watched_vector(model, features, name)[rows], table.levels.get(name), starts
         )
         for name in features.columns
     }
     rows = thinned(taught.rows.positions, ENOUGH_ROWS)
     found = {name: _substitute(features, name, spare, rows) for name, spare in spares.items()}
-    lines = {term: features(term)[rows] for term in model.terms}
-    covariance = _covariance(model, lines, features)
+    vectors = {term: features(term)[rows] for term in model.terms}
+    covariance = _covariance(model, vectors, features)
     watch = Watch(
         profiles,
         {name: substitute for name, substitute in found.items() if substitute},
@@ -85,13 +85,13 @@ def fallbacks(verdict: Verdict, watch: Watch, features: Features) -> dict[str, F
         return {}
     folds = list(verdict.scored.values())[-MOST_FOLDS:]
     folds = [replace(fold, test=thinned(fold.test, ENOUGH_ROWS // len(folds))) for fold in folds]
-    lines = {term: features(term) for term in terms}
+    vectors = {term: features(term) for term in terms}
     swapped = {}
     for name in watch.substitutes.keys() & set(names):
         other = replace(
             features, columns={**features.columns, name: watch.substitutes[name](features)}
         )
-        swapped[name] = lines | {
+        swapped[name] = vectors | {
             t: other(t) for t in terms if name in (f.column for f in t.factors)
         }
 
@@ -102,9 +102,9 @@ def fallbacks(verdict: Verdict, watch: Watch, features: Features) -> dict[str, F
         if not (model.fit and model.inputs):
             return {}
         taught, asked = positions[thinned(fold.training.rows, ENOUGH_ROWS)], positions[fold.test]
-        covariance = _covariance(model, _on(lines, taught), features)
+        covariance = _covariance(model, _on(vectors, taught), features)
         precision = None if covariance is None else np.linalg.inv(covariance)
-        usual = model.inputs_from(_on(lines, asked), features.levels)
+        usual = model.inputs_from(_on(vectors, asked), features.levels)
         cases: dict[tuple[str | None, bool], Floats] = {(None, False): usual}
         for name in names:
             lost = np.zeros(usual.shape, bool)
@@ -130,15 +130,15 @@ def fallbacks(verdict: Verdict, watch: Watch, features: Features) -> dict[str, F
     }
 
 
-def _on(lines: Mapping[Term, Floats], rows: Ints) -> dict[Term, Floats]:
-    return {term: line[rows] for term, line in lines.items()}
+def _on(vectors: Mapping[Term, Floats], rows: Ints) -> dict[Term, Floats]:
+    return {term: vector[rows] for term, vector in vectors.items()}
 
 
-def _covariance(model: Model, lines: Mapping[Term, Floats], features: Features) -> Floats | None:
+def _covariance(model: Model, vectors: Mapping[Term, Floats], features: Features) -> Floats | None:
     """Of a model's inputs, with one row's worth of ridge so that it has an inverse."""
     if not 0 < len(model.inputs) <= MOST_INPUTS:
         return None
-    inputs = model.inputs_from(lines, features.levels)
+    inputs = model.inputs_from(vectors, features.levels)
     return (inputs @ inputs.T + np.eye(len(inputs))) / inputs.shape[1]
 
 

@@ -10,12 +10,12 @@ from tamis.data.writing import Location, check_outputs
 from tamis.errors import TamisError, counted
 from tamis.methods.links.grid import Grid
 from tamis.methods.links.mapping import map_links
-from tamis.methods.links.shutdowns import shutdowns
 from tamis.methods.links.sources import FEWEST_READINGS
 from tamis.notes import Note, note
 from tamis.options.bundle import Options, as_name
 from tamis.results.graph import Graph, loops
 from tamis.rows.conditions import within
+from tamis.rows.shutdowns import shutdowns
 
 
 def graph(

@@ -116,8 +116,8 @@ def _spelled(value: Any) -> Any:
 
 def _column_digests(block: Block) -> Array:
     # In float64, because whether a column is read as float32 depends on its neighbours.
-    lines = (line.astype(np.float64) for line in block.lines())
-    return np.array([hashlib.sha256(line.data).digest() for line in lines], "V32")
+    vectors = (one.astype(np.float64) for one in block.vectors())
+    return np.array([hashlib.sha256(one.data).digest() for one in vectors], "V32")
 
 
 def _digest(content: bytes) -> str:

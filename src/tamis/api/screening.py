@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tamis.arrays import Array, Bools, Floats, Ints, spaced
+from tamis.data import sentinels
 from tamis.data.scan import parallel, scan
 from tamis.data.table import Block, Kind, Table
-from tamis.rows import sentinels
 from tamis.rows.clock import may_be_times
 from tamis.rows.identifiers import FEWEST_VALUES
 from tamis.rows.interpolation import Interpolation, may_be_interpolated
@@ -115,25 +115,25 @@ class Screen:
         return suspects[scan(self._table.keep(suspects), partial(_equal_block, values))]
 
 
-def _equal(values: Floats, lines: Floats) -> Bools:
-    return ((lines == values) | np.isnan(values)).all(axis=1)
+def _equal(values: Floats, vectors: Floats) -> Bools:
+    return ((vectors == values) | np.isnan(values)).all(axis=1)
 
 
 def _equal_block(values: Floats, block: Block) -> Bools:
-    return _equal(values, block.lines())
+    return _equal(values, block.vectors())
 
 
 def _sentinels(real: Collection[float], block: Block) -> Array:
-    return np.fromiter((sentinels.find(line, real) for line in block.lines()), object)
+    return np.fromiter((sentinels.find(vector, real) for vector in block.vectors()), object)
 
 
 def _interpolations(steps: Ints, block: Block) -> Array:
-    lines = np.where(np.isfinite(lines := block.lines()), lines, np.nan).astype(np.float64)
-    return np.fromiter(parallel(lambda line: Interpolation.find(line, steps), lines), object)
+    vectors = np.where(np.isfinite(vectors := block.vectors()), vectors, np.nan).astype(np.float64)
+    return np.fromiter(parallel(lambda vector: Interpolation.find(vector, steps), vectors), object)
 
 
 def _examine(rows: Ints, regular: bool, block: Block) -> _Survey:
-    sample = block.take(rows).lines()
+    sample = block.take(rows).vectors()
     known = np.where(np.isfinite(sample), sample, np.nan)
     rising = np.sort(known, axis=1)
     varies = np.fmax.reduce(known, axis=1) > rising[:, 0]
@@ -141,14 +141,14 @@ def _examine(rows: Ints, regular: bool, block: Block) -> _Survey:
     unrepeated = (rising[:, 1:] == rising[:, :-1]).sum(axis=1) <= 2 * block.categorical
     findings = np.zeros(len(sample), np.int8)
     if len(suspects := np.flatnonzero(~varies | (whole & unrepeated))):
-        lines = block.keep(suspects).lines()
-        findings[suspects] = list(map(_finding, lines, block.categorical[suspects]))
+        vectors = block.keep(suspects).vectors()
+        findings[suspects] = list(map(_finding, vectors, block.categorical[suspects]))
     lows, highs, infinities = _extremes(block.values)
     # Sparse matrices hold counts and indicators, in which no source writes a code for a gap.
     far = sentinels.suspects(lows, highs, known) & (not block.sparse)
     straight = np.zeros(len(sample), bool)
     if regular:
-        before, after = (block.take(np.clip(rows + by, 0, rows[-1])).lines() for by in (-1, 1))
+        before, after = (block.take(np.clip(rows + by, 0, rows[-1])).vectors() for by in (-1, 1))
         straight = may_be_interpolated(before, sample, after)
     return _Survey(findings, sample, infinities, lows, highs, np.asarray(whole), far, straight)
 
@@ -164,14 +164,14 @@ def _extremes(values: Floats) -> tuple[Floats, Floats, Ints]:
     return lows.astype(np.float64), highs.astype(np.float64), infinities
 
 
-def _finding(line: Floats, categorical: bool) -> int:
-    values = line[np.isfinite(line)].astype(np.float64)
+def _finding(vector: Floats, categorical: bool) -> int:
+    values = vector[np.isfinite(vector)].astype(np.float64)
     if not len(values):
         return EMPTY
     if values.min() == values.max():
         # A lone label against blanks, as in a column of ticks, still tells rows apart.
-        return FINE if categorical and len(values) < len(line) else CONSTANT
-    if len(values) < max(FEWEST_ROWS, len(line) / 2):
+        return FINE if categorical and len(values) < len(vector) else CONSTANT
+    if len(values) < max(FEWEST_ROWS, len(vector) / 2):
         return FINE
     distinct = np.unique(values)
     if categorical:

@@ -107,7 +107,9 @@ def with_intercepts(
     if not (names and rows.forward and rows.timeline and rows.timeline.series is not None):
         return problem, []
     series, outputs = rows.timeline.series[rows.positions], problem.target.outputs[taught]
-    sums = np.array([np.bincount(series[taught], line) for line in (outputs - outputs.mean(0)).T])
+    sums = np.array(
+        [np.bincount(series[taught], vector) for vector in (outputs - outputs.mean(0)).T]
+    )
     between = (sums**2 / np.maximum(np.bincount(series[taught]), 1)).sum() / len(taught)
     if between < APART * outputs.var(axis=0).sum() or not _recur(series, rows.splits(4)):
         return problem, []

@@ -14,6 +14,7 @@ from tamis.api.designs import Design, check_sizes
 from tamis.api.screening import COPY
 from tamis.api.structure import find_structure, folds_given, read_cv, with_intercepts
 from tamis.arrays import Ints
+from tamis.data import sentinels
 from tamis.data.table import Target, as_target, column_target
 from tamis.data.table.loading import load, paths_in
 from tamis.data.table.names import match_columns
@@ -21,7 +22,6 @@ from tamis.errors import TamisError, counted, listing
 from tamis.methods.problem import Problem, as_seed
 from tamis.notes import Note, note
 from tamis.options.bundle import Options
-from tamis.rows import sentinels
 from tamis.rows.axis import Axis
 from tamis.rows.identifiers import identifiers
 from tamis.rows.layout import Layout

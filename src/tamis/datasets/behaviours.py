@@ -34,18 +34,18 @@ class Effect(NamedTuple):
 
 
 def wander(rng: np.random.Generator, time_constants: Any, length: int) -> Floats:
-    """Stationary first-order noise of spread 1, a line for each time constant."""
-    lines = rng.standard_normal((len(time_constants), length), np.float32)
-    for line, time_constant in zip(lines, time_constants, strict=True):
+    """Stationary first-order noise of spread 1, a vector for each time constant."""
+    vectors = rng.standard_normal((len(time_constants), length), np.float32)
+    for vector, time_constant in zip(vectors, time_constants, strict=True):
         keep = np.exp(-1 / time_constant)
-        line[1:] *= np.sqrt((1 + keep) / (1 - keep))
-        first_order(line, keep)
-    return lines
+        vector[1:] *= np.sqrt((1 + keep) / (1 - keep))
+        first_order(vector, keep)
+    return vectors
 
 
-def response(line: Floats, delay: int, time_constant: float) -> Floats:
+def response(vector: Floats, delay: int, time_constant: float) -> Floats:
     """A dead time followed by a first-order lag."""
-    delayed = np.r_[np.full(delay, line[0]), line][: len(line)].astype(np.float32)
+    delayed = np.r_[np.full(delay, vector[0]), vector][: len(vector)].astype(np.float32)
     first_order(delayed, np.exp(-1 / time_constant) if time_constant else 0.0)
     return delayed
 

@@ -54,9 +54,11 @@ class Plant:
     def true_inputs(self) -> Floats:
         """Rows × drivers: each recorded driver, but a grade, after its true delay and response."""
         drivers = [d for d in self.drivers if self.frame[d.name].dtype.is_numeric()]
-        lines = self.frame.select(d.name for d in drivers).fill_nan(None)
-        lines = lines.fill_null(strategy="forward").fill_null(strategy="backward")
-        responses = [response(lines[d.name].to_numpy(), d.delay, d.time_constant) for d in drivers]
+        vectors = self.frame.select(d.name for d in drivers).fill_nan(None)
+        vectors = vectors.fill_null(strategy="forward").fill_null(strategy="backward")
+        responses = [
+            response(vectors[d.name].to_numpy(), d.delay, d.time_constant) for d in drivers
+        ]
         return np.array(responses).reshape(-1, len(self.frame)).T
 
 
@@ -156,7 +158,7 @@ def make_plant(
         target = target.scatter(unread, None if behaviour == "alarm" else np.nan)
 
     times = np.datetime64("2024-01-01", "us") + np.arange(n_rows) * np.timedelta64(1, "m")
-    tags = {name: line for unit in units for name, line in sorted(unit.tags.items())}
+    tags = {name: vector for unit in units for name, vector in sorted(unit.tags.items())}
     added = {} if effect.grades is None else {"grade": effect.grades[-n_rows:]}
     followers = units[0].downstream(quality) if behaviour == "followers" else {}
     twins = {name: twin for unit in units for name, twin in unit.twins.items()}
@@ -211,21 +213,21 @@ class _Unit:
             processes.append(process)
             stem, controlled = f"{self.number}{rng.choice(list('FFTTPL'))}", rng.random() < 0.4
             name = f"{stem}{'C' if controlled else 'I'}{loop}"
-            lines = {f"{name}.PV": self._sensor(process, name=f"{name}.PV")}
+            vectors = {f"{name}.PV": self._sensor(process, name=f"{name}.PV")}
             if controlled:
                 disturbance = self._process(None)
-                lines[f"{name}.OP"] = self._sensor(process + rng.uniform(0.4, 1) * disturbance)
+                vectors[f"{name}.OP"] = self._sensor(process + rng.uniform(0.4, 1) * disturbance)
                 if rng.random() < 0.3:
-                    lines[f"{name}.SP"] = self._setpoint(process)
+                    vectors[f"{name}.SP"] = self._setpoint(process)
             if rng.random() < 0.3:
                 self.twins[f"{name}.PV"] = twin = f"{stem}T{loop}.PV"
-                lines[twin] = self._sensor(process, 3)
+                vectors[twin] = self._sensor(process, 3)
             if stem.endswith("F") and rng.random() < 0.1:
                 flow = self._sensor(process, 3)
-                lines[f"{stem}Q{loop}.PV"] = np.nancumsum(np.abs(flow), dtype=float).astype("f4")
+                vectors[f"{stem}Q{loop}.PV"] = np.nancumsum(np.abs(flow), dtype=float).astype("f4")
             if len(self.causes) < n_causes:
                 self.causes.append((f"{name}.PV", process))
-            self.tags.update(list(lines.items())[: n_tags - len(self.tags)])
+            self.tags.update(list(vectors.items())[: n_tags - len(self.tags)])
             if len(self.tags) == n_tags:
                 break
         self.twins = {name: twin for name, twin in self.twins.items() if twin in self.tags}
@@ -245,23 +247,23 @@ class _Unit:
         own = wander(rng, [10 ** rng.uniform(0.7, 3)], self.shared.shape[1])[0]
         if leader is None:
             weights = rng.normal([0.6, 0, 0, 0, 0], [0.3, 0.3, 0.35, 0.35, 0.35])
-            line = weights.astype(np.float32) @ self.shared + rng.uniform(0.4, 1) * own
+            vector = weights.astype(np.float32) @ self.shared + rng.uniform(0.4, 1) * own
         else:
             echo = response(leader, int(rng.integers(20)), rng.uniform(0, 10))
-            line = echo + rng.uniform(0.2, 0.7) * own
-        return (line - line.mean()) / line.std()
+            vector = echo + rng.uniform(0.2, 0.7) * own
+        return (vector - vector.mean()) / vector.std()
 
     def _sensor(self, process: Floats, roughness: float = 1.0, name: str = "") -> Floats:
         """The record of a process, in engineering units, with noise, drift and gaps."""
         rng, n_rows = self.rng, self.n_rows
-        line = rng.standard_normal(n_rows, np.float32)
-        line *= self.noise * roughness * rng.uniform(0.6, 1.4)
-        line += process[-n_rows:] + np.linspace(0, rng.normal(0, self.noise), n_rows, dtype="f4")
+        vector = rng.standard_normal(n_rows, np.float32)
+        vector *= self.noise * roughness * rng.uniform(0.6, 1.4)
+        vector += process[-n_rows:] + np.linspace(0, rng.normal(0, self.noise), n_rows, dtype="f4")
         scale = self.scales[name] = 10 ** rng.uniform(-1, 1.5)
-        line = line * scale + scale * rng.uniform(8, 100)
+        vector = vector * scale + scale * rng.uniform(8, 100)
         for start in rng.integers(n_rows, size=rng.poisson(self.gaps * n_rows / 5)):
-            line[start : start + rng.integers(1, 10)] = np.nan
-        return line
+            vector[start : start + rng.integers(1, 10)] = np.nan
+        return vector
 
     def _setpoint(self, process: Floats) -> Floats:
         """Steps, a few hours apart, that follow where the process has been."""

@@ -229,7 +229,7 @@ def _bin_block(binning: Binning, order: Ints, classes: Classes, block: Block) ->
     def levels(some: list[Block]) -> list[Ints]:
         # The strips share one buffer, since fresh memory would cost as much as the copy.
         spare = np.empty((len(some[0].categorical), n_rows), float_type(block.stored.dtype))
-        return [binning.levels(strip.lines(spare), strip.categorical) for strip in some]
+        return [binning.levels(strip.vectors(spare), strip.categorical) for strip in some]
 
     share = -(-len(strips) // engine().threads) if n_rows >= TALL else len(strips)
     codes = parallel(levels, [strips[i : i + share] for i in range(0, len(strips), share)])

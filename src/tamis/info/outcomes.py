@@ -52,7 +52,7 @@ class Outcomes:
                         "Give one row for each sample in all of them."
                     )
                 block = table.block(slice(0, table.n_columns))
-                columns[name].extend(binning.levels(block.lines(), block.categorical))
+                columns[name].extend(binning.levels(block.vectors(), block.categorical))
         return cls(columns, n_rows)
 
     @classmethod

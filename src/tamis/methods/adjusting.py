@@ -150,10 +150,10 @@ def _basis(problem: Problem) -> Floats:
     return orthonormal(np.c_[np.ones(len(centred)), centred] * _roots(problem)[:, None])
 
 
-def _residuals(basis: Floats, roots: Floats, lines: Floats) -> Floats:
+def _residuals(basis: Floats, roots: Floats, vectors: Floats) -> Floats:
     """Columns × rows, less their weighted least-squares fit. One that is fitted exactly is 0."""
-    gaps = np.isnan(lines)
-    left = lines - np.fmax.reduce(lines, axis=1, keepdims=True)
+    gaps = np.isnan(vectors)
+    left = vectors - np.fmax.reduce(vectors, axis=1, keepdims=True)
     left[gaps] = 0
     left -= left.sum(axis=1, keepdims=True) / np.maximum((~gaps).sum(axis=1, keepdims=True), 1)
     left[gaps] = 0

@@ -12,7 +12,7 @@ from tamis.methods.alignment_inputs import (
     merged,
     ranked_target,
     screen,
-    standard_lines,
+    standard_vectors,
 )
 from tamis.methods.path import Pick, SelectionPath
 from tamis.methods.problem import Problem
@@ -56,17 +56,17 @@ def alignment(
     ranking = screen(problem, rng)
     columns = distinct_columns(problem, ranking, max(shortlist, problem.k))
     rows, places = np.unique(samples, return_inverse=True)
-    lines = standard_lines(problem.take(rows), columns, rng)
+    vectors = standard_vectors(problem.take(rows), columns, rng)
     scales, history = np.zeros(table.n_columns), list[float]()
 
     def learn(linearise: Kernel, playing: Bools, guess: Floats | None = None) -> Ints:
         """Set the scales with these places of the shortlist in the kernel, and rank those."""
-        batches = list(zip(lines[playing].T[places], losses, strict=True))
+        batches = list(zip(vectors[playing].T[places], losses, strict=True))
         scales.fill(0)
         scales[columns[playing]], history[:] = learn_scales(linearise, batches, max_iter, guess)
         return table.ranking(scales)[: playing.sum()]
 
-    order, varying = columns[:0], np.count_nonzero(lines, axis=1) > 0
+    order, varying = columns[:0], np.count_nonzero(vectors, axis=1) > 0
     notes = _notes(problem, len(ranking), len(columns), shortlist, size)
     if kernel == "quantum" and varying.any():
         order = learn(FidelityKernel(ZMap(varying.sum(), reps=1)).linearise, varying)

@@ -13,6 +13,7 @@ from tamis.methods.copies import NearCopies
 from tamis.methods.linear import dimensions, linear, relevance
 from tamis.methods.problem import Problem
 from tamis.scores.ranks import centred_ranks, column_ranks
+from tamis.scores.vectors import z_scores
 
 SCREENED_CELLS = 2**24  # values that are binned for the shortlist
 PATIENCE = 10  # candidates examined for each place on the shortlist, once 2k are found
@@ -61,17 +62,17 @@ def distinct_columns(problem: Problem, ranking: Ints, count: int) -> Ints:
     return np.array(chosen, np.int64)
 
 
-def standard_lines(problem: Problem, columns: Ints, rng: np.random.Generator) -> Floats:
+def standard_vectors(problem: Problem, columns: Ints, rng: np.random.Generator) -> Floats:
     """Columns × rows of standardised ranks, so that neither units nor outliers count."""
-    lines, outputs = problem.table.gather(columns).T, ranked_target(problem.target).outputs
+    vectors, outputs = problem.table.gather(columns).T, ranked_target(problem.target).outputs
     categorical = problem.table.categorical[columns]
-    encoded, freedom = encode_categories(lines, categorical, outputs)
+    encoded, freedom = encode_categories(vectors, categorical, outputs)
     folds = rng.permutation(len(outputs)) % 5
-    for j, line in enumerate(encoded):
+    for j, vector in enumerate(encoded):
         many = freedom[j] >= FEW_LEVELS
-        centred = centred_ranks(_held_out_means(lines[j], outputs, folds) if many else line)
-        lines[j] = centred / (centred.std() or 1)
-    return lines.clip(-3, 3)
+        values = _held_out_means(vectors[j], outputs, folds) if many else vector
+        vectors[j] = z_scores(centred_ranks(values))
+    return vectors.clip(-3, 3)
 
 
 def _held_out_means(codes: Floats, outputs: Floats, folds: Ints) -> Floats:

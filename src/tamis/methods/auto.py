@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import fdtri
 
 from tamis.arrays import Bools, Floats
 from tamis.methods.adjusting import adjusted, unweighted
@@ -116,12 +115,8 @@ class _Significant:
         self.shares: list[float] = []
 
     def gains(self) -> Floats:
-        problem, dims = self._problem, dimensions(self._problem)
-        free = problem.effective_rows - len(self.shares) - 1 - dims
-        confidence = 1 - self._level / problem.table.n_columns
-        f = dims * fdtri(dims, free, confidence)  # NaN once the rows run out
-        needed = max(1 - sum(self.shares), 1e-9) * f / (f + free) / dims
-        return np.where(self._residuals.gains() > needed, self._order.gains(), np.nan)
+        passed = self._residuals.significant(self._level / self._problem.table.n_columns)
+        return np.where(np.isnan(passed), np.nan, self._order.gains())
 
     def add(self, column: int) -> None:
         self.shares.append(self.share(column))

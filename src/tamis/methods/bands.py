@@ -8,8 +8,8 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints, spaced
 from tamis.data.table import Table
-from tamis.data.table.encoding import unit_line
 from tamis.methods.problem import Problem
+from tamis.scores.vectors import unit_vector
 
 FEWEST_COLUMNS = 30
 ROWS = 64  # enough to tell a correlation of 0.95 from one of 0.5
@@ -53,9 +53,11 @@ def _spectrum(problem: Problem) -> Ints | None:
 
 def _neighbours(table: Table, columns: Ints) -> Floats:
     """The correlation of each of these columns with the next."""
-    lines = table.gather(columns).T
-    lines = unit_line(lines / np.fmax.reduce(np.abs(lines), axis=1, keepdims=True).clip(1e-300))
-    return np.vecdot(lines[:-1], lines[1:])
+    vectors = table.gather(columns).T
+    vectors = unit_vector(
+        vectors / np.fmax.reduce(np.abs(vectors), axis=1, keepdims=True).clip(1e-300)
+    )
+    return np.vecdot(vectors[:-1], vectors[1:])
 
 
 def _natural(name: str) -> list[str | float]:

@@ -78,6 +78,6 @@ def _shortlist(problem: Problem) -> Ints:
 def _as_ranks(problem: Problem) -> Problem:
     """The problem on the ranks of its numbers, which no outlier or skew can sway."""
     table = problem.table
-    lines = table.gather(range(table.n_columns)).T
-    lines[~table.categorical] = column_ranks(lines[~table.categorical])
-    return replace(problem, record=table.holding(lines), rows=problem.rows.detached())
+    vectors = table.gather(range(table.n_columns)).T
+    vectors[~table.categorical] = column_ranks(vectors[~table.categorical])
+    return replace(problem, record=table.holding(vectors), rows=problem.rows.detached())

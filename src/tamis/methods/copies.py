@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints, spaced
-from tamis.data.table.encoding import encode_categories, unit_line
+from tamis.data.table.encoding import encode_categories
 from tamis.methods.problem import Problem
 from tamis.scores.ranks import column_ranks
+from tamis.scores.vectors import unit_vector
 
 SIMILAR = 0.9  # rank correlation
 CONTRAST = 4.0  # t value
@@ -75,7 +76,7 @@ class NearCopies:
         """Profiles, as 2 × columns × rows: the ranks, centred and of length 1, and the values."""
         vectors, categorical = self._table.gather(columns).T, self._table.categorical[columns]
         vectors, _ = encode_categories(vectors, categorical, self._outputs)
-        return np.array([unit_line(column_ranks(vectors)), vectors])
+        return np.array([unit_vector(column_ranks(vectors)), vectors])
 
     def _likeness(self, profiles: Floats) -> Floats:
         """Columns × chosen ones: the rank correlation of near-copies, and 0 for other pairs."""
@@ -87,7 +88,7 @@ class NearCopies:
         if np.count_nonzero(likeness):
             new, old = np.nonzero(likeness)
             likeness[new, old] *= ~self._contrast(
-                unit_line(vectors[new]), unit_line(chosen_vectors[old])
+                unit_vector(vectors[new]), unit_vector(chosen_vectors[old])
             )
         return likeness
 

@@ -41,8 +41,8 @@ def with_delays(method: Method, problem: Problem) -> SelectionPath:
     columns = np.array(sorted(terms))
     narrow = problem.narrowed(columns)
     features = Features.read(narrow.record, sample.timeline, terms.values())
-    lines = np.array([features(terms[column]) for column in columns])
-    source, places = MatrixSource(lines.T), np.arange(len(columns))
+    vectors = np.array([features(terms[column]) for column in columns])
+    source, places = MatrixSource(vectors.T), np.arange(len(columns))
     lagged = replace(narrow.record, source=source, columns=places, rows=None)
     path = method(replace(narrow, record=lagged, rows=replace(narrow.rows, timeline=None))).widened(
         columns

@@ -39,15 +39,15 @@ class Depth:
         record = derived(problem.table, partial(_only_counts, self.residuals))
         return replace(problem, record=record, rows=problem.rows.detached())
 
-    def residuals(self, lines: Floats) -> Floats:
-        expected = self.means(lines) * self.sizes
+    def residuals(self, vectors: Floats) -> Floats:
+        expected = self.means(vectors) * self.sizes
         spread = np.sqrt(expected + self.dispersion * expected**2)
-        return (lines - expected) / np.where(spread > 0, spread, 1)
+        return (vectors - expected) / np.where(spread > 0, spread, 1)
 
-    def means(self, lines: Floats) -> Floats:
+    def means(self, vectors: Floats) -> Floats:
         """Each column's mean at a size factor of 1."""
-        exposure = (~np.isnan(lines) @ self.sizes).clip(1e-9)
-        return (np.nansum(lines, axis=1) / exposure)[:, None]
+        exposure = (~np.isnan(vectors) @ self.sizes).clip(1e-9)
+        return (np.nansum(vectors, axis=1) / exposure)[:, None]
 
     def fold_changes(self, problem: Problem, design: Layout) -> Floats:
         """log₂ of the second class's mean count over the first's, at equal depth and covariates."""
@@ -57,8 +57,8 @@ class Depth:
         means = np.maximum(1 + np.outer([-second, 1 - second], slopes), least)
         return np.log2(means[1] / means[0])
 
-    def _relative(self, lines: Floats) -> Floats:
-        scaled, count = lines / self.sizes, (~np.isnan(lines)).sum(axis=1, keepdims=True)
+    def _relative(self, vectors: Floats) -> Floats:
+        scaled, count = vectors / self.sizes, (~np.isnan(vectors)).sum(axis=1, keepdims=True)
         return scaled * count / np.nansum(scaled, axis=1, keepdims=True).clip(1e-9)
 
 
@@ -81,58 +81,58 @@ def _estimate(problem: Problem) -> Depth | None:
     table = problem.table
     if table.n_columns < FEWEST_COLUMNS or _counts(table, FIRST_LOOK, rows=FIRST_LOOK) is None:
         return None
-    lines = _counts(table, max(MOST_CELLS // table.n_rows, 2 * FEWEST_COLUMNS), table.n_rows)
+    vectors = _counts(table, max(MOST_CELLS // table.n_rows, 2 * FEWEST_COLUMNS), table.n_rows)
     # Pixels, ratings and genotypes are whole numbers too, but many columns share their ceiling.
-    if lines is None or (lines.max(axis=1) == lines.max()).sum() > 2:
+    if vectors is None or (vectors.max(axis=1) == vectors.max()).sum() > 2:
         return None
-    standard = lines / lines.std(axis=1, keepdims=True)
-    if standard.sum(axis=0).var() < SHARED * len(lines):
+    standard = vectors / vectors.std(axis=1, keepdims=True)
+    if standard.sum(axis=0).var() < SHARED * len(vectors):
         return None
-    found = _fitted(lines, _fitted(lines, Depth(np.ones(table.n_rows), 0.0)))
+    found = _fitted(vectors, _fitted(vectors, Depth(np.ones(table.n_rows), 0.0)))
     for _ in range(2):  # Columns that truly differ would pull the size factors along.
-        sums = _tested(problem, found.residuals(lines))
+        sums = _tested(problem, found.residuals(vectors))
         share = np.nan_to_num(sums.explained / (sums.explained + sums.residual))
-        found = _fitted(lines[share <= np.quantile(share, 1 - TRIMMED)], found)
+        found = _fitted(vectors[share <= np.quantile(share, 1 - TRIMMED)], found)
     return found
 
 
-def _fitted(lines: Floats, start: Depth) -> Depth:
+def _fitted(vectors: Floats, start: Depth) -> Depth:
     """One round of negative binomial estimates, in which no large column outweighs the rest."""
-    means = start.means(lines)
+    means = start.means(vectors)
     precisions = 1 / (1 + start.dispersion * means)
-    sizes = (precisions * lines).sum(axis=0) + 0.5  # A row of zeros still has a size.
+    sizes = (precisions * vectors).sum(axis=0) + 0.5  # A row of zeros still has a size.
     sizes /= sizes.mean()
     expected = means * sizes
-    excess = ((lines - expected) ** 2 - expected).sum(axis=1) / (expected**2).sum(axis=1)
+    excess = ((vectors - expected) ** 2 - expected).sum(axis=1) / (expected**2).sum(axis=1)
     return Depth(sizes, max(float(np.median(excess)), 0.0))
 
 
 def _counts(table: Table, most: int, rows: int) -> Floats | None:
     """The counts among an even sample of columns and rows, if nine in ten columns are counts."""
     columns = np.argsort(table.precedence)[spaced(table.n_columns, most)]
-    lines = table.take(spaced(table.n_rows, rows)).gather(columns).T
-    counts = _are_counts(lines) & (table.kinds[columns] == Kind.NUMBER)
+    vectors = table.take(spaced(table.n_rows, rows)).gather(columns).T
+    counts = _are_counts(vectors) & (table.kinds[columns] == Kind.NUMBER)
     if counts.mean() < 0.9:
         return None
-    lines = lines[counts]
-    means = np.nansum(lines, axis=1) / np.maximum((~np.isnan(lines)).sum(axis=1), 1)
-    lines = np.where(np.isnan(lines), means[:, None], lines)
-    lines = lines[np.ptp(lines, axis=1) > 0]
-    return lines if len(lines) else None
+    vectors = vectors[counts]
+    means = np.nansum(vectors, axis=1) / np.maximum((~np.isnan(vectors)).sum(axis=1), 1)
+    vectors = np.where(np.isnan(vectors), means[:, None], vectors)
+    vectors = vectors[np.ptp(vectors, axis=1) > 0]
+    return vectors if len(vectors) else None
 
 
-def _are_counts(lines: Floats) -> Bools:
-    return np.count_nonzero((lines < 0) | (lines % 1 > 0), axis=1) == 0
+def _are_counts(vectors: Floats) -> Bools:
+    return np.count_nonzero((vectors < 0) | (vectors % 1 > 0), axis=1) == 0
 
 
-def _only_counts(change: Callable[[Floats], Floats], lines: Floats) -> Floats:
-    counts = _are_counts(lines)
-    lines[counts] = change(lines[counts])
-    return lines
+def _only_counts(change: Callable[[Floats], Floats], vectors: Floats) -> Floats:
+    counts = _are_counts(vectors)
+    vectors[counts] = change(vectors[counts])
+    return vectors
 
 
-def _tested(problem: Problem, lines: Floats) -> Sums:
-    """A rough test of these lines against the target, which takes rows as independent."""
+def _tested(problem: Problem, vectors: Floats) -> Sums:
+    """A rough test of these vectors against the target, which takes rows as independent."""
     n_rows = len(problem.rows)
     nothing, rows = np.empty((n_rows, 0)), np.arange(n_rows)
-    return Layout(problem.target.outputs, nothing, np.ones(n_rows), rows, 0 * rows).sums(lines)
+    return Layout(problem.target.outputs, nothing, np.ones(n_rows), rows, 0 * rows).sums(vectors)

@@ -15,7 +15,7 @@ from scipy.special import fdtrc
 
 from tamis.arrays import Floats, Ints
 from tamis.data.table import Target
-from tamis.data.table.encoding import RARE, LevelMeans, encode_categories, unit_line
+from tamis.data.table.encoding import RARE, LevelMeans, encode_categories
 from tamis.info.binned import Binned
 from tamis.info.levels import Binning
 from tamis.methods.bins import binned, screening_sample
@@ -24,6 +24,7 @@ from tamis.methods.linear import dimensions, relevance
 from tamis.methods.problem import Problem
 from tamis.network.best import BestPairs, PairScores
 from tamis.scores.least_squares import solve
+from tamis.scores.vectors import unit_vector
 
 LEVEL = 0.05  # the chance of a false curve, and that of a false pair
 SLIGHT = 0.002  # A smaller share of the variance is not worth a column.
@@ -78,7 +79,7 @@ class _Residual:
     """What is left of the target, as shares of its length, and tests of what may explain it."""
 
     def __init__(self, problem: Problem, straight: Sequence[int]) -> None:
-        self._problem, self._lines = problem, dict[int, Floats]()
+        self._problem, self._vectors = problem, dict[int, Floats]()
         self._binned = dict[tuple[int, int], Ints]()
         outputs, self._dims = _outputs(problem), min(dimensions(problem), MOST_OUTPUTS)
         self.values = outputs - outputs.mean(axis=0)
@@ -87,9 +88,9 @@ class _Residual:
         self._freedom = len(outputs) - 1 - len(straight)
         if straight:
             self.load(straight)
-            lines = np.array([self._lines[column] for column in straight])
-            lines, _ = encode_categories(lines, problem.table.categorical[straight], outputs)
-            units = unit_line(lines)
+            vectors = np.array([self._vectors[column] for column in straight])
+            vectors, _ = encode_categories(vectors, problem.table.categorical[straight], outputs)
+            units = unit_vector(vectors)
             slopes = solve(units @ units.T, units @ self.values, 1e-10)
             self.values -= units.T @ slopes
 
@@ -102,8 +103,8 @@ class _Residual:
         return Target("", self.values[:, 0])
 
     def load(self, columns: Sequence[int]) -> None:
-        if new := list(set(columns).difference(self._lines)):
-            self._lines.update(zip(new, self._problem.table.gather(new).T, strict=True))
+        if new := list(set(columns).difference(self._vectors)):
+            self._vectors.update(zip(new, self._problem.table.gather(new).T, strict=True))
 
     def significant(self, suspects: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
         """Those that pass, the largest first."""
@@ -141,8 +142,8 @@ class _Residual:
         if (column, count) not in self._binned:
             categorical = self._problem.table.categorical[[column]]
             binning = Binning(count, few=count + 1, rare=RARE)
-            lines = np.array([self._lines[column]])
-            self._binned[column, count] = binning.levels(lines, categorical)[0]
+            vectors = np.array([self._vectors[column]])
+            self._binned[column, count] = binning.levels(vectors, categorical)[0]
         return self._binned[column, count]
 
 

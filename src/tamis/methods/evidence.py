@@ -144,9 +144,9 @@ def moves_with(problem: Problem, column: int, suspects: Sequence[int]) -> Bools:
     """Which suspects follow a column in the short term too, and not only in their drift."""
     sample = problem.shared(Sample)
     names = problem.record.names[[column, *suspects]]
-    lines = sample.lines([sample.expanded([Term(name)])[0] for name in names])
+    vectors = sample.vectors([sample.expanded([Term(name)])[0] for name in names])
     sample.retain()
-    return np.abs(changes_alike(lines)) >= SIMILAR - 0.1
+    return np.abs(changes_alike(vectors)) >= SIMILAR - 0.1
 
 
 def _examine(fit: Fit, terms: list[Term], tune: bool) -> tuple[list[Term], Floats]:
@@ -156,14 +156,17 @@ def _examine(fit: Fit, terms: list[Term], tune: bool) -> tuple[list[Term], Float
     gains = fit.gains(terms) * (not fit.exact)
     for place in np.flatnonzero(gains >= bar / 2) if tune else ():
         terms[place], gains[place] = tuned(fit, terms[place])
-    lines = fit.regression.lines(terms)
-    whites = fit.whitener(lines.copy())
+    vectors = fit.regression.vectors(terms)
+    whites = fit.whitener(vectors.copy())
     projections = solve(fit.gram[:-1, :-1], fit.whites[:-1] @ whites.T).T
-    lines, whites = lines - projections @ fit.levels[:-1], whites - projections @ fit.whites[:-1]
-    for line, white, z2 in zip(lines, whites, gains, strict=True):
+    vectors, whites = (
+        vectors - projections @ fit.levels[:-1],
+        whites - projections @ fit.whites[:-1],
+    )
+    for vector, white, z2 in zip(vectors, whites, gains, strict=True):
         if bar / 2 <= z2 < 2 * bar:  # a close call, so the slower test decides
             slope = white @ fit.residual / (white @ white)
-            z2 = support(fit.unexplained, line, slope, n_terms, fit.regression.blanks)
+            z2 = support(fit.unexplained, vector, slope, n_terms, fit.regression.blanks)
         elif z2 >= bar:
             z2 = discounted(max(np.exp(-z2 / fit.freedom), EXACT), white, fit.residual, n_terms)
         found.append(np.sqrt(abs(z2)))

@@ -1,9 +1,7 @@
 """How far a path goes when k is automatic. Held-out rows then decide where to cut it."""
 
-import numpy as np
-from scipy.special import fdtrc
-
-from tamis.methods.linear import dimensions
+from tamis.arrays import Floats
+from tamis.methods.greedy import greedy
 from tamis.methods.problem import Problem
 from tamis.methods.residuals import Residuals
 
@@ -21,20 +19,18 @@ def with_length(problem: Problem) -> Problem:
 
 
 def _significant_steps(problem: Problem) -> int:
-    """The steps of forward selection while step i of p has a p-value under `RATE` × i / p.
+    return len(greedy(problem.changed(keep=(), distinct=False), _Lenient(problem)).sets)
+
+
+class _Lenient(Residuals):
+    """Forward selection that goes on while step i of p has a p-value under `RATE` × i / p.
 
     That is Benjamini and Gavrilov's rule. Its bar drops as steps pass, so it follows a signal that
     is spread over hundreds of columns, and on noise it stops at once.
     """
-    residuals, dims = Residuals(problem, ridge=0.0), dimensions(problem)
-    free = np.ones(problem.table.n_columns, bool)
-    for step in range(problem.k):
-        gains = np.where(free, np.nan_to_num(residuals.gains()), 0)
-        column = problem.table.best(gains)
-        spare = dims * (problem.effective_rows - step - 2)
-        f = gains[column] / dims * spare / max(residuals.unexplained - gains[column], 1e-9)
-        if not fdtrc(dims, spare, f) < RATE * (step + 1) / len(free):
-            return step
-        residuals.add(column)
-        free[column] = False
-    return problem.k
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem, ridge=0.0)
+
+    def gains(self) -> Floats:
+        return self.significant(RATE * (self.rank + 1) / len(self._gains))

@@ -12,12 +12,13 @@ import numpy as np
 from tamis._kernels.smoothing import add_errors, nearest_rows
 from tamis.arrays import Floats, Ints
 from tamis.data.scan import parallel
-from tamis.data.table.encoding import encode_categories, unit_line
+from tamis.data.table.encoding import encode_categories
 from tamis.methods.greedy import greedy
 from tamis.methods.linear import dimensions, linear
 from tamis.methods.problem import Problem
 from tamis.methods.residuals import Residuals
 from tamis.scores.ranks import column_ranks
+from tamis.scores.vectors import unit_vector
 
 FEWEST_ROWS = 200  # With fewer, a neighbourhood is a large part of the table.
 MOST_ROWS = 4000  # to find neighbours among
@@ -95,13 +96,13 @@ class Smoother:
             amounts: Floats = np.ones(len(order))
             weights = weights / np.bincount(self._slots, weights)[self._slots]
         else:
-            self._slots, amounts = np.zeros(len(order), np.int64), unit_line(target.values)
+            self._slots, amounts = np.zeros(len(order), np.int64), unit_vector(target.values)
         self._amounts = np.float32(amounts / np.abs(amounts).max())
         self._weights = np.float32(weights / weights.mean())
 
-        lines = _coordinates(sample)[:, order]
-        self._shape = len(SCALES), len(lines)
-        scaled = np.vstack([scale * lines for scale in SCALES])
+        vectors = _coordinates(sample)[:, order]
+        self._shape = len(SCALES), len(vectors)
+        scaled = np.vstack([scale * vectors for scale in SCALES])
         padded = np.pad(scaled, [(0, -len(scaled) % LANES), (0, 0)])
         self._candidates = np.ascontiguousarray(padded.T, np.float32)
         # Noise of little weight settles ties, and gives the first step random neighbours.
@@ -111,9 +112,9 @@ class Smoother:
 
     def gains(self) -> Floats:
         if self._errors is None:
-            lines, n_scored = np.array(self._chosen), min(len(self._slots), MOST_SCORED)
+            vectors, n_scored = np.array(self._chosen), min(len(self._slots), MOST_SCORED)
             chunks = [range(n_scored)[i : i + CHUNK] for i in range(0, n_scored, CHUNK)]
-            errors = np.sum(parallel(lambda chunk: self._measure(lines, chunk), chunks), axis=0)
+            errors = np.sum(parallel(lambda chunk: self._measure(vectors, chunk), chunks), axis=0)
             self._errors = errors[: np.prod(self._shape)].reshape(self._shape) + 1e-9
         best = self._errors.min(axis=0)
         return np.log((best.max() if np.isinf(self._error) else self._error) / best)
@@ -125,10 +126,10 @@ class Smoother:
         self._chosen.append(self._candidates[:, scale * self._shape[1] + column])
         self._error, self._errors = self._errors[scale, column], None
 
-    def _measure(self, lines: Floats, scored: range) -> Floats:
+    def _measure(self, vectors: Floats, scored: range) -> Floats:
         rows = np.empty((len(scored), ROOM), np.int32)
         distances, errors = np.empty(rows.shape, np.float32), np.zeros(self._candidates.shape[1])
-        nearest_rows(lines, self._groups, scored.start, rows, distances)
+        nearest_rows(vectors, self._groups, scored.start, rows, distances)
         target = self._slots, self._amounts, self._weights
         add_errors(self._candidates, *target, scored.start, rows, distances, MASS, errors)
         return errors
@@ -140,9 +141,13 @@ def _coordinates(problem: Problem) -> Floats:
     Ranks resolve the crowded part of a skewed column, and values keep its clusters apart.
     """
     table = problem.table
-    lines = table.gather(range(table.n_columns)).T
+    vectors = table.gather(range(table.n_columns)).T
     if table.categorical.any():
-        lines, _ = encode_categories(lines, table.categorical, problem.target.outputs)
+        vectors, _ = encode_categories(vectors, table.categorical, problem.target.outputs)
     root = np.sqrt(table.n_rows)
-    values = unit_line(lines / np.fmax.reduce(np.abs(lines), axis=1, keepdims=True).clip(1e-300))
-    return root * unit_line(unit_line(column_ranks(lines)) + values.clip(-CLIP / root, CLIP / root))
+    values = unit_vector(
+        vectors / np.fmax.reduce(np.abs(vectors), axis=1, keepdims=True).clip(1e-300)
+    )
+    return root * unit_vector(
+        unit_vector(column_ranks(vectors)) + values.clip(-CLIP / root, CLIP / root)
+    )

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.data.table.encoding import encode_categories, unit_line
+from tamis.data.table.encoding import encode_categories
 from tamis.methods.greedy import greedy
 from tamis.methods.length import SHORTEST
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
 from tamis.methods.residuals import Residuals
+from tamis.scores.vectors import unit_vector
 
 MOST_ROWS = 1000  # The fit takes time in proportion to the cube of the rows.
 MOST_CELLS = 2**24
@@ -39,11 +40,11 @@ class FullRidge:
     @classmethod
     def fit(cls, problem: Problem) -> "FullRidge":
         table, outputs = problem.table, problem.target.outputs
-        lines = table.gather(range(table.n_columns)).T
-        lines = unit_line(encode_categories(lines, table.categorical, outputs)[0])
+        vectors = table.gather(range(table.n_columns)).T
+        vectors = unit_vector(encode_categories(vectors, table.categorical, outputs)[0])
         outputs = outputs - outputs.mean(axis=0)
         outputs /= np.linalg.norm(outputs)
-        spectrum, basis = np.linalg.eigh(lines.T @ lines)
+        spectrum, basis = np.linalg.eigh(vectors.T @ vectors)
         # The intercept is not penalised, so its direction is taken out of the residual's inverse.
         centred, rotated = basis - basis.mean(axis=0), basis.T @ outputs
 
@@ -55,8 +56,8 @@ class FullRidge:
         penalty = min(PENALTIES, key=lambda penalty: duals(penalty)[1])
         dual, error = duals(penalty)
         fitted = outputs - penalty * dual
-        cross = (lines @ fitted).T / max(np.linalg.norm(fitted), 1e-100)
-        return cls(penalty, 1 - error, cross, np.linalg.norm(lines @ dual, axis=1))
+        cross = (vectors @ fitted).T / max(np.linalg.norm(fitted), 1e-100)
+        return cls(penalty, 1 - error, cross, np.linalg.norm(vectors @ dual, axis=1))
 
 
 def affordable(problem: Problem) -> int:

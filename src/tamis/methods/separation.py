@@ -43,12 +43,12 @@ class Separation:
         total = np.nan_to_num(self._linear.against(column, self._gains))
         within = total - self._between[:, column] @ self._between
         length = np.sqrt(self._spread[column])
-        line = (within - self._factor[:, column] @ self._factor) / length
+        vector = (within - self._factor[:, column] @ self._factor) / length
         step = self._means[:, column] / length
         self._distances += (step[self._first] - step[self._second]) ** 2
-        self._means -= np.outer(step, line).astype(np.float32)
-        self._spread = np.maximum(self._spread - line**2, self._ridge)
-        self._factor = np.vstack([self._factor, line])
+        self._means -= np.outer(step, vector).astype(np.float32)
+        self._spread = np.maximum(self._spread - vector**2, self._ridge)
+        self._factor = np.vstack([self._factor, vector])
         self._gains = self._measure()
 
     def _measure(self) -> Floats:

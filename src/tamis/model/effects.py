@@ -189,12 +189,12 @@ class Effects:
             risks = self._predict(inputs)[:, 0]
             expected = np.maximum(expected_events(target, risks, weights), 1e-9)
             outputs, weights = (risks + target.events / expected - 1)[None], weights * expected
-        lines, values = centred(inputs, weights)[1], centred(outputs, weights)[1]
+        vectors, values = centred(inputs, weights)[1], centred(outputs, weights)[1]
         # A penalty would narrow the interval, so there is one only where rows are too few.
-        penalty = len(lines) if 2 * len(lines) > len(weights) else 1e-8 * len(weights)
-        influence = np.linalg.solve(lines @ lines.T + penalty * np.eye(len(lines)), lines)
-        leverage = np.minimum(np.einsum("ij,ij->j", lines, influence), 1 - 1e-6)
-        return influence, (values - values @ influence.T @ lines) / (1 - leverage)
+        penalty = len(vectors) if 2 * len(vectors) > len(weights) else 1e-8 * len(weights)
+        influence = np.linalg.solve(vectors @ vectors.T + penalty * np.eye(len(vectors)), vectors)
+        leverage = np.minimum(np.einsum("ij,ij->j", vectors, influence), 1 - 1e-6)
+        return influence, (values - values @ influence.T @ vectors) / (1 - leverage)
 
     def step_response(self, column: str) -> Floats | None:
         """Steps × outputs: the change in the prediction after a column rises by one unit.
@@ -239,9 +239,11 @@ def split(model: Model, features: Features, before: Ints, after: Ints) -> dict[s
     terms = {term: features(term) for term in model.terms}
 
     def mean(changed: list[str]) -> Floats:
-        lines = {term: line[new if term.column in changed else old] for term, line in terms.items()}
+        vectors = {
+            term: vector[new if term.column in changed else old] for term, vector in terms.items()
+        }
         assert model.fit
-        outputs = model.fit(model.inputs_from(lines, features.levels))
+        outputs = model.fit(model.inputs_from(vectors, features.levels))
         return (model.probabilities(outputs) if model.shares else outputs).mean(axis=0)
 
     names = list(dict.fromkeys(term.column for term in model.terms))

@@ -35,9 +35,9 @@ class Features:
         names = columns_of(terms)
         places = [table.position(name) for name in names]
         values = (
-            [_line(table, j) for j in places] if table.n_rows > LONG else table.gather(places).T
+            [_vector(table, j) for j in places] if table.n_rows > LONG else table.gather(places).T
         )
-        values = [timeline.without_outages(line) for line in values] if timeline else values
+        values = [timeline.without_outages(vector) for vector in values] if timeline else values
         return cls(dict(zip(names, values, strict=True)), table.levels, timeline)
 
     def __call__(self, term: Term) -> Floats:
@@ -130,7 +130,7 @@ def indicators(name: str, values: Floats, labels: Sequence[str] | None, most: in
     return [Term(name, basis="level", at=labels[int(v)] if labels else v) for v in common]
 
 
-def _line(table: Table, place: int) -> Floats:
+def _vector(table: Table, place: int) -> Floats:
     """A column in float64 with NaN for gaps. It may be the user's own array."""
-    line = table.block(slice(place, place + 1)).lines()[0].astype(np.float64, copy=False)
-    return np.where(infinite, np.nan, line) if (infinite := np.isinf(line)).any() else line
+    vector = table.block(slice(place, place + 1)).vectors()[0].astype(np.float64, copy=False)
+    return np.where(infinite, np.nan, vector) if (infinite := np.isinf(vector)).any() else vector

@@ -34,7 +34,7 @@ class Forest:
     def grow(cls, inputs: Floats, target: Target, weights: Floats) -> "Forest":
         """Fit `target.outputs` on inputs × rows."""
         n_inputs, n_rows = inputs.shape
-        lines = np.ascontiguousarray(inputs, np.float32)
+        vectors = np.ascontiguousarray(inputs, np.float32)
         many = len(target.classes) > 2
         centre, scale = (0.0, 1.0) if many else (target.values.mean(), target.values.std() or 1.0)
         slots = (target.codes if many else np.zeros(n_rows)).astype(np.uint32)
@@ -49,7 +49,7 @@ class Forest:
         end = 0
         for tree, first in enumerate(firsts):
             rows, own_draws = shuffled[first : first + size].copy(), draws[4 * MOST_TRIES * tree :]
-            data = lines, slots, amounts, weights, rows, own_draws
+            data = vectors, slots, amounts, weights, rows, own_draws
             end += grow_tree(*data, tries, smallest, n_outputs, columns[end:], cuts[end:])
         return cls(
             columns[:end].copy(),
@@ -64,8 +64,8 @@ class Forest:
         sums = np.zeros((inputs.shape[1], self.n_outputs))
         for start in range(0, len(sums), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            lines = np.ascontiguousarray(inputs[:, rows], np.float32)
-            apply_trees(self.columns, self.cuts, lines, sums[rows])
+            vectors = np.ascontiguousarray(inputs[:, rows], np.float32)
+            apply_trees(self.columns, self.cuts, vectors, sums[rows])
         return self.centre + self.scale * sums
 
     def suits(self, n_inputs: int) -> bool:

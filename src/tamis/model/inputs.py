@@ -44,40 +44,40 @@ class Input:
     def marks_gaps(self) -> bool:
         return self.levels is None and self.other is not None
 
-    def value(self, line: Floats, labels: Sequence[Any] = ()) -> Floats:
+    def value(self, vector: Floats, labels: Sequence[Any] = ()) -> Floats:
         """The input in its own units, from the term's values and the labels of their codes."""
-        gaps = np.isnan(line)
+        gaps = np.isnan(vector)
         if self.levels is not None:
             table = [*(self.levels.get(str(label), self.other) for label in labels), self.fill]
-            return np.array(table)[np.where(gaps, -1, line).astype(np.int64)]
+            return np.array(table)[np.where(gaps, -1, vector).astype(np.int64)]
         if self.other is not None:
             return np.where(gaps, self.fill, self.other)
-        values = np.minimum(np.maximum(line, self.low), self.high)
+        values = np.minimum(np.maximum(vector, self.low), self.high)
         values[gaps] = self.fill
         return values
 
-    def __call__(self, line: Floats, labels: Sequence[Any] = ()) -> Floats:
-        return (self.value(line, labels) - self.centre) / self.scale
+    def __call__(self, vector: Floats, labels: Sequence[Any] = ()) -> Floats:
+        return (self.value(vector, labels) - self.centre) / self.scale
 
 
-def standardised(inputs: Sequence[Input], lines: Mapping[Term, Floats], levels: Levels) -> Floats:
+def standardised(inputs: Sequence[Input], vectors: Mapping[Term, Floats], levels: Levels) -> Floats:
     """Inputs × rows, from the values of their terms and the labels of each category."""
-    return np.array([one(lines[one.term], levels.get(one.term.column, ())) for one in inputs])
+    return np.array([one(vectors[one.term], levels.get(one.term.column, ())) for one in inputs])
 
 
 def fit_inputs(
-    term: Term, line: Floats, target: Target, labels: Sequence[Any] | None = None
+    term: Term, vector: Floats, target: Target, labels: Sequence[Any] | None = None
 ) -> list[Input]:
     """The inputs that a term gives, from its values on the training rows.
 
     A gap takes the mean, and frequent gaps get an input of their own. A category, whose codes
     stand for `labels`, becomes its levels' mean target. What does not vary gives no input.
     """
-    if not len(line):
+    if not len(vector):
         return []
     inputs = []
-    for one in _numbers(term, line) if labels is None else _levels(term, line, target, labels):
-        values = one.value(line, labels or ())
+    for one in _numbers(term, vector) if labels is None else _levels(term, vector, target, labels):
+        values = one.value(vector, labels or ())
         if width := float(values.max() - values.min()):
             centre = float(values.sum()) / len(values)
             # Divided by the width first, so that squares neither overflow nor vanish.
@@ -86,13 +86,13 @@ def fit_inputs(
     return inputs
 
 
-def _numbers(term: Term, line: Floats) -> list[Input]:
-    known = line[~np.isnan(line)]
+def _numbers(term: Term, vector: Floats) -> list[Input]:
+    known = vector[~np.isnan(vector)]
     if not len(known):
         return []
     low, high = float(known.min()), float(known.max())
     fill, reach = min(max(float(known.sum()) / len(known), low), high), REACH * (high - low)
-    frequent = len(line) - len(known) >= max(RARE, len(line) / 50)
+    frequent = len(vector) - len(known) >= max(RARE, len(vector) / 50)
     return [Input(term, fill, low - reach, high + reach), *[Input(term, 1.0, other=0.0)] * frequent]
 
 
@@ -122,11 +122,11 @@ def design(
     Returns:
         Inputs × training rows, inputs × rows to predict, and the column that each input is from.
     """
-    lines, owners = [], []
-    for column, line in enumerate(np.hstack([train, test])):
-        labels = range(int(np.nanmax(line, initial=0)) + 1) if categorical[column] else None
-        for one in fit_inputs(Term(""), line[: train.shape[1]], target, labels):
-            lines.append(one(line, labels or ()))
+    vectors, owners = [], []
+    for column, vector in enumerate(np.hstack([train, test])):
+        labels = range(int(np.nanmax(vector, initial=0)) + 1) if categorical[column] else None
+        for one in fit_inputs(Term(""), vector[: train.shape[1]], target, labels):
+            vectors.append(one(vector, labels or ()))
             owners.append(column)
-    inputs = np.reshape(lines, (len(lines), train.shape[1] + test.shape[1]))
+    inputs = np.reshape(vectors, (len(vectors), train.shape[1] + test.shape[1]))
     return inputs[:, : train.shape[1]], inputs[:, train.shape[1] :], np.array(owners, np.int64)

@@ -97,14 +97,14 @@ def _trees(inputs: Floats, target: Target, weights: Floats) -> Fit:
     if target.classes:
         forest = Forest.grow(inputs, target, weights)
         return replace(_no_skill(inputs, target, weights), link="shares", forest=forest)
-    line = _linear(inputs, target, weights)
-    fitted = line(inputs)[:, 0]
-    line = replace(line, spread=float(fitted.std()) or 1.0)
+    linear = _linear(inputs, target, weights)
+    fitted = linear(inputs)[:, 0]
+    linear = replace(linear, spread=float(fitted.std()) or 1.0)
     rest = target.values - fitted
     if target.events is not None:  # one Newton step, with the curvature that rows have on average
         rest = (target.events - expected_events(target, fitted, weights)) / target.events.mean()
-    forest = Forest.grow(line.extended(inputs), Target(target.name, rest), weights)
-    return replace(line, forest=forest)
+    forest = Forest.grow(linear.extended(inputs), Target(target.name, rest), weights)
+    return replace(linear, forest=forest)
 
 
 def _fit_users(estimator: Any, inputs: Floats, target: Target, weights: Floats) -> Predictor:

@@ -25,7 +25,7 @@ def centred(inputs: Floats, weights: Floats) -> tuple[Floats, Floats]:
 
 
 def ridge_slopes(inputs: Floats, values: Floats) -> tuple[Floats, float]:
-    """Ridge regression on centred lines, with the penalty of least generalised CV error."""
+    """Ridge regression on centred vectors, with the penalty of least generalised CV error."""
     wide = len(inputs) > len(values)
     # With more inputs than rows, the slopes are a sum of the rows, along the rows' own axes.
     spectrum, basis = _principal_axes(inputs.T if wide else inputs)
@@ -38,9 +38,9 @@ def ridge_slopes(inputs: Floats, values: Floats) -> tuple[Floats, float]:
 
 
 def ridge(inputs: Floats, target: Target, weights: Floats) -> tuple[Floats, Floats]:
-    means, lines = centred(inputs, weights)
+    means, vectors = centred(inputs, weights)
     mean, values = centred(target.values[None], weights)
-    slopes = ridge_slopes(lines, values[0])[0][:, None]
+    slopes = ridge_slopes(vectors, values[0])[0][:, None]
     return mean - means @ slopes, slopes
 
 
@@ -53,15 +53,15 @@ def whitened_ridge(inputs: Floats, target: Target, weights: Floats) -> tuple[Flo
     intercept, slopes = ridge(inputs, target, weights)
     if not has_memory(target.values - slopes[:, 0] @ inputs):
         return intercept, slopes
-    means, lines = centred(np.vstack([inputs, target.values]), weights)
+    means, vectors = centred(np.vstack([inputs, target.values]), weights)
     size = int(np.clip(len(weights) // FEWEST_SUMS, 1, MOST_SUMMED))
-    sums = lines[:, len(weights) % size :].reshape(len(lines), -1, size).mean(axis=2)
+    sums = vectors[:, len(weights) % size :].reshape(len(vectors), -1, size).mean(axis=2)
     blanks = without_past(sums.shape[1], np.arange(0))
     plain = slopes
     for _ in range(2):
         white = Whitener.fit(sums[-1] - slopes[:, 0] @ sums[:-1], blanks)(sums.copy())
         slopes = ridge_slopes(white[:-1], white[-1])[0][:, None]
-    before, after = (np.var(lines[-1] - one[:, 0] @ lines[:-1]) for one in (plain, slopes))
+    before, after = (np.var(vectors[-1] - one[:, 0] @ vectors[:-1]) for one in (plain, slopes))
     if after > MOST_DRIFT * before:  # Quick movements do not tell how the levels are related.
         return intercept, plain
     return means[-1] - means[:-1] @ slopes, slopes
@@ -75,10 +75,10 @@ def discriminant(inputs: Floats, target: Target, weights: Floats) -> tuple[Float
     that comes within noise of the least. A class without rows gets a very low intercept.
     """
     n_rows = len(weights)
-    centre, lines = centred(inputs, weights)
+    centre, vectors = centred(inputs, weights)
     totals = np.bincount(target.codes, weights, len(target.classes))
-    spectrum, basis = _principal_axes(lines)
-    sums = basis.T @ _class_sums(lines * np.sqrt(weights), target)
+    spectrum, basis = _principal_axes(vectors)
+    sums = basis.T @ _class_sums(vectors * np.sqrt(weights), target)
     total = float(totals @ (1 - totals / n_rows))
     errors = _errors(spectrum, (sums**2).sum(axis=1), total, n_rows)
     penalty = PENALTIES[errors <= errors.min() * (1 + SLACK / n_rows**0.5)][-1]
@@ -89,21 +89,21 @@ def discriminant(inputs: Floats, target: Target, weights: Floats) -> tuple[Float
     return np.where(totals > 0, -(means * along).sum(axis=0) / 2 - centre @ slopes, -1e300), slopes
 
 
-def _class_sums(lines: Floats, target: Target) -> Floats:
+def _class_sums(vectors: Floats, target: Target) -> Floats:
     """Inputs × classes."""
     n_classes = len(target.classes)
-    if n_classes < len(lines):
-        return lines @ (target.codes[:, None] == np.arange(n_classes))
-    return np.array([np.bincount(target.codes, line, n_classes) for line in lines])
+    if n_classes < len(vectors):
+        return vectors @ (target.codes[:, None] == np.arange(n_classes))
+    return np.array([np.bincount(target.codes, vector, n_classes) for vector in vectors])
 
 
-def _principal_axes(lines: Floats) -> tuple[Floats, Floats]:
+def _principal_axes(vectors: Floats) -> tuple[Floats, Floats]:
     """The sum of squares along each axis that has any, and the axes as inputs × axes."""
-    wide = len(lines) > lines.shape[1]
-    spectrum, basis = np.linalg.eigh(lines.T @ lines if wide else lines @ lines.T)
+    wide = len(vectors) > vectors.shape[1]
+    spectrum, basis = np.linalg.eigh(vectors.T @ vectors if wide else vectors @ vectors.T)
     real = spectrum > 1e-13 * spectrum[-1]
     spectrum, basis = spectrum[real], basis[:, real]
-    return spectrum, lines @ (basis / np.sqrt(spectrum)) if wide else basis
+    return spectrum, vectors @ (basis / np.sqrt(spectrum)) if wide else basis
 
 
 def _errors(spectrum: Floats, squares: Floats, total: float, n_rows: int) -> Floats:

@@ -70,11 +70,11 @@ class Model:
         """What `fit` reads, as inputs × rows. There must be at least one input."""
         return self.inputs_from({t: features(t)[rows] for t in self.terms}, features.levels)
 
-    def inputs_from(self, lines: Mapping[Term, Floats], levels: Levels) -> Floats:
+    def inputs_from(self, vectors: Mapping[Term, Floats], levels: Levels) -> Floats:
         """The same from the values of the terms."""
-        inputs = standardised(self.inputs, lines, levels)
+        inputs = standardised(self.inputs, vectors, levels)
         if self.covariates:
-            inputs -= self.adjustment @ standardised(self.covariates, lines, levels)
+            inputs -= self.adjustment @ standardised(self.covariates, vectors, levels)
         return inputs
 
     @cached_property
@@ -91,17 +91,17 @@ class Model:
         if not (self.inputs and n_rows):
             return np.tile(self.fit(np.zeros((len(self.inputs), 1))), (n_rows, 1))
         if self.slopes is None or self.shares:
-            lines = {term: features(term) for term in self.terms}
+            vectors = {term: features(term) for term in self.terms}
             outputs = np.empty((n_rows, max(len(self.shares), 1)))
             for rows in spans(n_rows):
-                part = {term: line[rows] for term, line in lines.items()}
+                part = {term: vector[rows] for term, vector in vectors.items()}
                 outputs[rows] = self.fit(self.inputs_from(part, features.levels))
         else:  # A weighted sum needs only one term in memory at a time.
             outputs = np.full((n_rows, 1), self.fit.intercepts)
             for one, slope in zip(self.inputs + self.covariates, self.slopes[:, 0], strict=True):
-                line, labels = features(one.term), features.levels.get(one.term.column, ())
+                vector, labels = features(one.term), features.levels.get(one.term.column, ())
                 for rows in spans(n_rows):
-                    values = one.value(line[rows], labels)
+                    values = one.value(vector[rows], labels)
                     values -= one.centre
                     outputs[rows, 0] += np.multiply(values, slope / one.scale, out=values)
         for term in self.terms:

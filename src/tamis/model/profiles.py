@@ -56,14 +56,15 @@ class Profile:
     jump: float = 0.0
 
     @classmethod
-    def learn(cls, line: Floats, labels: Sequence[Any] | None, starts: Ints | None) -> "Profile":
+    def learn(cls, vector: Floats, labels: Sequence[Any] | None, starts: Ints | None) -> "Profile":
         """From a column's training rows. In time order, `starts` bound its series."""
-        gaps = np.isnan(line)
-        known = line[~gaps]
+        gaps = np.isnan(vector)
+        known = vector[~gaps]
         own = cls(gaps=float(gaps.mean()))
         if starts is not None and gaps.any():
             own = replace(
-                own, longest_gap=int(np.diff(np.r_[-1, np.flatnonzero(~gaps), len(line)]).max() - 1)
+                own,
+                longest_gap=int(np.diff(np.r_[-1, np.flatnonzero(~gaps), len(vector)]).max() - 1),
             )
         if not len(known):
             return own
@@ -110,38 +111,38 @@ class Profile:
         level = self.low, self.high, self.margin, SCALE * self.jump
         return np.array([*level, gap, rest, least / SCALE, usual, most * SCALE])
 
-    def states(self, line: Floats, labels: Sequence[Any], starts: Ints | None) -> Array:
+    def states(self, vector: Floats, labels: Sequence[Any], starts: Ints | None) -> Array:
         """The code of each row's state. No row's depends on a later row, or in a table on any."""
-        states = np.zeros(len(line), np.int8)
+        states = np.zeros(len(vector), np.int8)
         if self.labels is not None:  # As a number that is out of range for a new label.
             seen = set(self.labels)
             novel = np.array([*(str(label) not in seen for label in labels), np.nan])
-            line = novel[np.nan_to_num(line, nan=-1).astype(np.int64)]
+            vector = novel[np.nan_to_num(vector, nan=-1).astype(np.int64)]
         if starts is not None:
-            follow(_read_only(line), starts, self.limits, states)
+            follow(_read_only(vector), starts, self.limits, states)
             if self.labels is not None:
                 states[states == SHIFTED] = BEYOND
             return states
         low, high = self.low - self.margin, self.high + self.margin
-        if not low <= line.min(initial=low) <= line.max(initial=high) <= high:
-            states[(line < low) | (line > high)] = BEYOND
-            states[np.isnan(line)] = OK if self.gaps else MISSING
+        if not low <= vector.min(initial=low) <= vector.max(initial=high) <= high:
+            states[(vector < low) | (vector > high)] = BEYOND
+            states[np.isnan(vector)] = OK if self.gaps else MISSING
         return states
 
-    def state(self, line: Floats, states: Array, in_time: bool) -> str:
+    def state(self, vector: Floats, states: Array, in_time: bool) -> str:
         """The state of a column as a whole: its trouble if that is common, or still going on."""
-        known = line[~np.isnan(line)]
+        known = vector[~np.isnan(vector)]
         # Gaps that a column with so many in training would have by a chance of one in a million.
-        usual_gaps = self.gaps + 5 * (self.gaps * (1 - self.gaps) / len(line)) ** 0.5
+        usual_gaps = self.gaps + 5 * (self.gaps * (1 - self.gaps) / len(vector)) ** 0.5
         if in_time:
-            if not len(known) and len(line) > self.longest_gap:
+            if not len(known) and len(vector) > self.longest_gap:
                 return "missing"
             rest = max(self.longest_rest or np.inf, SHORTEST_FAILURE)
             if len(known) > rest and not np.ptp(known):
                 return "stuck"
             if len(states) >= SHORTEST_FAILURE and states[-SHORTEST_FAILURE:].all():
                 return STATES[states[-1]]
-        elif 1 - len(known) / len(line) > max(usual_gaps, (1 + self.gaps) / 2):
+        elif 1 - len(known) / len(vector) > max(usual_gaps, (1 + self.gaps) / 2):
             return "missing"
         elif self.labels is None and len(known) >= ENOUGH:
             if not np.ptp(known) and self.repeats ** len(known) < 1e-6:
@@ -149,8 +150,8 @@ class Profile:
             if self._is_shifted(known):
                 return "shifted"
         counts = np.bincount(states, minlength=len(STATES))
-        counts[OK], counts[BEYOND] = 0, counts[BEYOND] - PATIENCE * self.novelty * len(line)
-        return STATES[counts.argmax()] if counts.clip(0).sum() > TOLERATED * len(line) else "ok"
+        counts[OK], counts[BEYOND] = 0, counts[BEYOND] - PATIENCE * self.novelty * len(vector)
+        return STATES[counts.argmax()] if counts.clip(0).sum() > TOLERATED * len(vector) else "ok"
 
     def _is_shifted(self, known: Floats) -> bool:
         """Whether independent rows have another level or scale. Lumpy columns have no scale."""
@@ -160,8 +161,8 @@ class Profile:
         return not (self.low <= middle <= self.high and 1 / factor < ratio < factor)
 
 
-def _read_only(line: Floats) -> Floats:
+def _read_only(vector: Floats) -> Floats:
     """A borrowed column may be so. If all are, none is copied and one kernel serves."""
-    view = np.ascontiguousarray(line, np.float64).view()
+    view = np.ascontiguousarray(vector, np.float64).view()
     view.flags.writeable = False
     return view

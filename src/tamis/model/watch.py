@@ -78,8 +78,8 @@ class Watch:
         return series_starts(features.timeline) if self.serial and features.timeline else None
 
     def states(self, model: Model, features: Features, name: str) -> Array:
-        line, labels = watched_line(model, features, name), features.levels.get(name, ())
-        return self.profiles[name].states(line, labels, self.starts(features))
+        vector, labels = watched_vector(model, features, name), features.levels.get(name, ())
+        return self.profiles[name].states(vector, labels, self.starts(features))
 
     def outputs(self, model: Model, features: Features, n_rows: int, fallback: bool) -> Watched:
         """`Model.outputs`, which they equal on each row that reads no failed value."""
@@ -105,9 +105,9 @@ class Watch:
                 lost[place] |= _share(failed[factor.column], factor, features) >= 1 / 2
         outputs = model.outputs(mended, n_rows)
         rows = np.flatnonzero(lost.any(axis=0) & ~np.isnan(outputs[:, 0]))
-        lines = {term: mended(term)[rows] for term in model.terms} if len(rows) else {}
+        vectors = {term: mended(term)[rows] for term in model.terms} if len(rows) else {}
         for span in spans(len(rows)):
-            inputs = model.inputs_from({t: x[span] for t, x in lines.items()}, features.levels)
+            inputs = model.inputs_from({t: x[span] for t, x in vectors.items()}, features.levels)
             assert model.fit
             outputs[rows[span]] = model.fit(imputed(inputs, lost[:, rows[span]], self.precision))
         return Watched(outputs, states)
@@ -128,7 +128,7 @@ def series_starts(timeline: Timeline, rows: Ints | slice = slice(None)) -> Ints:
     return np.array([0, *seams, len(timeline.times[rows])], np.int64)
 
 
-def watched_line(model: Model, features: Features, name: str) -> Floats:
+def watched_vector(model: Model, features: Features, name: str) -> Floats:
     """A column as it was recorded or, for a totaliser, its rise in each step."""
     counts = any(f.rate and f.column == name for term in model.terms for f in term.factors)
     return features.rise(features.columns[name]) if counts else features.columns[name]

@@ -109,7 +109,7 @@ def _with_flags(block: Block) -> Block:
     """A category with one label is a flag, and its gaps are the other value."""
     if not block.categorical.any():
         return block
-    vectors = block.lines()
+    vectors = block.vectors()
     flags = block.categorical & (np.fmin.reduce(vectors, axis=1) == np.fmax.reduce(vectors, axis=1))
     return replace(
         block, stored=np.where(flags[:, None], np.isfinite(vectors), vectors).T, rows=None

@@ -48,3 +48,26 @@ def spell_duration(span: timedelta) -> str:
         if span and not span % (size := timedelta(seconds=_SECONDS[unit])):
             return f"{span // size}{unit}"
     return f"{span.total_seconds():f}".rstrip("0").rstrip(".") + "s"
+
+
+def unit_for(steps: float, seconds: float | None) -> tuple[str, float]:
+    """The unit in which to give so many steps of so many seconds, and one step's length in it."""
+    if not seconds:
+        return "steps", 1.0
+    for unit in ("d", "h", "min", "s", "ms"):
+        count = round((steps or 1) * seconds / _SECONDS[unit], 6)
+        if count >= 3 or (count >= 1 and count % 1 == 0):
+            return unit, seconds / _SECONDS[unit]
+    return "s", seconds
+
+
+def spell_steps(steps: float, seconds: float | None) -> str:
+    """A number of steps as a reader wants it: rounded, and as a duration if steps have one.
+
+    >>> spell_steps(4, 180), spell_steps(1, None)
+    ('12 min', '1 step')
+    """
+    unit, length = unit_for(steps, seconds)
+    count = steps * length
+    text = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
+    return f"{text} {'step' if (text, unit) == ('1', 'steps') else unit}"

@@ -12,6 +12,7 @@ from tamis._kernels.svm import add_outer, improve, residuals
 from tamis.arrays import Floats, Ints
 from tamis.data.table import Target
 from tamis.errors import TamisError, unknown
+from tamis.scores.vectors import z_scores
 
 LossName: TypeAlias = Literal["svm", "centred", "plain", "ratio"]
 Loss: TypeAlias = Callable[[Floats], tuple[float, Floats]]
@@ -44,7 +45,7 @@ class Misalignment:
             Y = np.eye(len(target.classes))[target.codes][:, target.counts > 0]
             Y -= 1 / Y.shape[1]
         else:
-            Y = _standardised(target.values)[:, None]
+            Y = z_scores(target.values)[:, None]
         Y = Y - Y.mean(axis=0) if centred else Y
         self._Y, self._centred = Y / np.sqrt(np.linalg.norm(Y.T @ Y) or 1), centred
 
@@ -73,7 +74,7 @@ class SVMLoss:
             starts, rows, self._y = _one_against_one(target.codes)
             self._bounds = np.minimum(C * self._y, 0), np.maximum(C * self._y, 0)
         else:
-            self._y, n = _standardised(target.values), len(target.values)
+            self._y, n = z_scores(target.values), len(target.values)
             starts, rows = np.array([0, n]), np.arange(n)
             self._bounds = np.full(n, -float(C)), np.full(n, float(C))
         self._machines = starts, rows.astype(np.uint32)  # Unsigned indices need no wrap-around.
@@ -120,7 +121,3 @@ def _one_against_one(codes: Ints) -> tuple[Ints, Ints, Floats]:
     order = np.argsort(machines, kind="stable")
     starts = np.r_[np.unique(machines[order], return_index=True)[1], len(rows)]
     return starts, rows[order], np.where(own > other, 1.0, -1.0)[order]
-
-
-def _standardised(values: Floats) -> Floats:
-    return (values - values.mean()) / (values.std() or 1)

@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Floats, Ints
+from tamis.data.sentinels import is_among
 from tamis.data.table import Kind
 from tamis.data.table.convert import as_table, computed, is_frame, take_columns
 from tamis.data.table.loading import Loaded, paths_in
 from tamis.model.terms import Term
 from tamis.results.new_data import NewData, layout_of, needs_past, places_in
 from tamis.results.record import Record
-from tamis.rows.sentinels import is_among
 
 
 def apply(record: Record, data: Any, reading: dict[str, Any]) -> Any:
@@ -94,13 +94,13 @@ def _inputs(record: Record, new: NewData, taken: Collection[str]) -> list[pl.Ser
             columns.append(column.clone().scatter(coded, None) if len(coded) else column)
             continue
         for term in own:
-            label, line = term.label, arranged.as_given(features(term))
+            label, vector = term.label, arranged.as_given(features(term))
             while term != Term(term.column) and label in used:
                 label += "_"
             used.add(label)
             delayed = term == Term(term.column, term.lag)  # Its values are the column's own.
-            numbers = pl.Series(line, nan_to_null=True)
-            column = _decoded(new.loaded, term.column, line) if delayed else numbers
+            numbers = pl.Series(vector, nan_to_null=True)
+            column = _decoded(new.loaded, term.column, vector) if delayed else numbers
             columns.append(column.alias(label))
     return columns
 
@@ -114,10 +114,10 @@ def _is_whole(loaded: Loaded, place: int) -> bool:
     return loaded.frame is not None and loaded.frame.dtypes[place].is_integer()
 
 
-def _decoded(loaded: Loaded, name: str, line: Floats) -> pl.Series:
+def _decoded(loaded: Loaded, name: str, vector: Floats) -> pl.Series:
     """Numbers back in the type of the column that they came from."""
     table, place = loaded.table, loaded.table.position(name)
-    series, kind = pl.Series(name, line, nan_to_null=True), table.kinds[place]
+    series, kind = pl.Series(name, vector, nan_to_null=True), table.kinds[place]
     if kind == Kind.CATEGORY and not _is_whole(loaded, place):
         return pl.Series(name, table.levels[name], pl.String).gather(series.cast(pl.Int64))
     if _is_whole(loaded, place):  # They may be codes, where 1.0 is not 1.

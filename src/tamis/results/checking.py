@@ -15,7 +15,7 @@ from tamis.data.table.target import class_key
 from tamis.errors import TamisError
 from tamis.model.metrics import METRICS, measure
 from tamis.model.model import Model
-from tamis.model.watch import Watch, watched_line
+from tamis.model.watch import Watch, watched_vector
 from tamis.notes import Note, note
 from tamis.options.bundle import Options, given
 from tamis.options.timing import TimeOptions
@@ -176,11 +176,11 @@ def _is_worse(made: Predictions, truth: Target, outputs: Floats) -> bool:
 
 def _input(made: Predictions, name: str, running: Bools, absent: bool) -> CheckedInput:
     profile, states = made.watch.profiles[name], made.watched.states[name] * running
-    line = watched_line(made.model, made.features, name)[running]
+    vector = watched_vector(made.model, made.features, name)[running]
     in_time = made.watch.starts(made.features) is not None
-    state: Any = "missing" if absent else profile.state(line, states[running], in_time)
+    state: Any = "missing" if absent else profile.state(vector, states[running], in_time)
     picks = {pick["name"]: pick for pick in made.record["features"]}
-    numeric, known = profile.labels is None, line[~np.isnan(line)]
+    numeric, known = profile.labels is None, vector[~np.isnan(vector)]
     return CheckedInput(
         name=name,
         state=state,

@@ -9,22 +9,22 @@ from tamis.arrays import Floats, Ints
 from tamis.results.exhibits import Numbers, Trace
 
 MOST_ROWS = 10_000  # Ten to a pixel: a plot can be zoomed tenfold before thinning shows.
-DIGITS = 4  # beyond the size of a line's usual variation
+DIGITS = 4  # beyond the size of a vector's usual variation
 
 
-def extremes(lines: Sequence[Floats], most: int) -> Ints:
-    """At most `most` rows, among which each line has its lowest and highest in every stretch.
+def extremes(vectors: Sequence[Floats], most: int) -> Ints:
+    """At most `most` rows, among which each vector has its lowest and highest in every stretch.
 
     >>> extremes([np.array([1.0, 9, 2, 0, 3, 4, 8, 5])], 4).tolist()
     [1, 3, 4, 6]
     """
-    n_rows = len(lines[0])
+    n_rows = len(vectors[0])
     if n_rows <= most:
         return np.arange(n_rows)
-    length = -(-n_rows // max(most // (2 * len(lines)), 1))
+    length = -(-n_rows // max(most // (2 * len(vectors)), 1))
     starts, found = np.arange(0, n_rows, length), []
-    for line in lines:
-        stretches = np.pad(line, (0, -n_rows % length), "edge").reshape(-1, length)
+    for vector in vectors:
+        stretches = np.pad(vector, (0, -n_rows % length), "edge").reshape(-1, length)
         gaps = np.isnan(stretches)
         found.append(starts + np.where(gaps, np.inf, stretches).argmin(axis=1))
         found.append(starts + np.where(gaps, -np.inf, stretches).argmax(axis=1))
@@ -37,14 +37,14 @@ def rounded(values: ArrayLike) -> Numbers:
     >>> rounded([1000.123456, 1001.5, np.nan])
     [1000.12346, 1001.5, None]
     """
-    line = np.array(values, np.float64)
-    known = np.isfinite(line)
+    vector = np.array(values, np.float64)
+    known = np.isfinite(vector)
     if known.any():
-        low, high = np.quantile(line[known], [0.25, 0.75])
-        spread = high - low or np.ptp(line[known])
+        low, high = np.quantile(vector[known], [0.25, 0.75])
+        spread = high - low or np.ptp(vector[known])
         if 1e-15 < spread < 1e15:
-            line = line.round(max(DIGITS - int(np.floor(np.log10(spread))), 0))
-    cells = line.astype(object)
+            vector = vector.round(max(DIGITS - int(np.floor(np.log10(spread))), 0))
+    cells = vector.astype(object)
     cells[~known] = None
     return cells.tolist()
 
@@ -59,16 +59,16 @@ def trace(
     keep: ArrayLike = (),
     most: int = MOST_ROWS,
 ) -> Trace:
-    """Lines that have a value for each of `at`, on about `most` rows and those to `keep`.
+    """Vectors that have a value for each of `at`, on about `most` rows and those to `keep`.
 
     The target, its prediction and the error share half of the rows, and the inputs the rest.
     """
-    main = [line for line in (actual, predicted) if line is not None]
+    main = [vector for vector in (actual, predicted) if vector is not None]
     main += [main[0] - main[1]] if len(main) == 2 else []
-    groups = [lines for lines in (main, list(inputs.values())) if lines]
+    groups = [vectors for vectors in (main, list(inputs.values())) if vectors]
     rows = np.arange(len(at))
     if len(at) > most:
-        found = [extremes(lines, most // len(groups)) for lines in groups]
+        found = [extremes(vectors, most // len(groups)) for vectors in groups]
         rows = np.unique(np.concatenate([*found, rows[[0, -1]], np.array(keep, np.int64)]))
     rows = rows[np.argsort(at[rows], kind="stable")]  # Clocks may have been put back.
     labels = {name: list(some) for name, some in (levels or {}).items() if some and name in inputs}
@@ -76,8 +76,8 @@ def trace(
         "rows": len(at),
         "at": at[rows].tolist(),
         "inputs": [
-            {"name": name, "values": rounded(line[rows]), "levels": labels.get(name)}
-            for name, line in inputs.items()
+            {"name": name, "values": rounded(vector[rows]), "levels": labels.get(name)}
+            for name, vector in inputs.items()
         ],
     }
     if actual is not None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tamis.arrays import Ints
+from tamis.data.continuity import SHORTEST
 from tamis.data.table import Kind, Table
 from tamis.errors import TamisError
 from tamis.notes import Note, note
@@ -14,7 +15,7 @@ from tamis.rows import reach
 from tamis.rows.clock import Clock, evident_clock, named_clock
 from tamis.rows.layout import Layout, taken
 from tamis.rows.order import Order
-from tamis.rows.series import SHORTEST, carries_on, likely_keys
+from tamis.rows.series import likely_keys, take_turns
 from tamis.rows.steps import Calendar, regular_step
 from tamis.rows.timeline import Timeline
 
@@ -107,7 +108,7 @@ def _series(table: Table, layout: Layout, groups: str | Ints | None) -> tuple[La
     # Machines that are logged in turn keep a regular step between them, but so do weekdays.
     labels = table.keep(np.flatnonzero(table.categorical))
     for panel, order in _panels(table, layout, single, labels) if labels.n_columns else ():
-        if carries_on(table, order, single):
+        if take_turns(table, order, single):
             return panel, order
     return layout, single
 

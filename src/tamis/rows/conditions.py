@@ -109,15 +109,15 @@ def _compare(table: Table, name: str, sign: str, word: str, strict: bool) -> Boo
     if not strict and name not in table.positions:
         return np.zeros(table.n_rows, bool)
     column = table.position(name)
-    line = table.gather([column])[:, 0]
+    vector = table.gather([column])[:, 0]
     if table.kinds[column] == Kind.CATEGORY and _OPERATORS[sign] not in (operator.eq, operator.ne):
         raise TamisError(f"Column {name!r} holds categories. Compare it with == or !=, not {sign}.")
     absent = not strict and name in table.levels and word not in table.levels[name]
     value = -1.0 if absent else _value(table, name, word)
     with np.errstate(over="ignore"):  # The 0.7 of a float32 column is less than the 0.7 typed.
-        if value % 1 and np.array_equal(line, line.astype(np.float32), equal_nan=True):
+        if value % 1 and np.array_equal(vector, vector.astype(np.float32), equal_nan=True):
             value = float(np.float32(value))
-    return _OPERATORS[sign](line, value) & ~np.isnan(line)
+    return _OPERATORS[sign](vector, value) & ~np.isnan(vector)
 
 
 def _value(table: Table, name: str, word: str) -> float:

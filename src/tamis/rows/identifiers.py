@@ -39,11 +39,15 @@ def identifiers(table: Table, target: Target, whole: Iterable[int]) -> dict[str,
     tried = [j for j in order if named[j]] + [j for j in order if not named[j]][:MOST_UNNAMED]
     found: dict[str, Ints] = {}
     known = target.known
-    for column, line in zip(tried, table.gather(tried).T, strict=True):
-        values, codes = np.unique(line, return_inverse=True, equal_nan=False)
-        filled = known & ~np.isnan(line)
+    for column, vector in zip(tried, table.gather(tried).T, strict=True):
+        values, codes = np.unique(vector, return_inverse=True, equal_nan=False)
+        filled = known & ~np.isnan(vector)
         n_rows, n_values = int(filled.sum()), np.count_nonzero(np.bincount(codes[filled]))
-        if n_values < FEWEST_VALUES or n_rows - n_values < FEWEST_REPEATS or 2 * n_rows < len(line):
+        if (
+            n_values < FEWEST_VALUES
+            or n_rows - n_values < FEWEST_REPEATS
+            or 2 * n_rows < len(vector)
+        ):
             continue
         many = n_values**2 >= n_rows
         if not (named[column] and many):

@@ -31,15 +31,15 @@ class Interpolation:
     period: int
 
     @classmethod
-    def find(cls, line: Floats, steps: Ints) -> "Interpolation | None":
+    def find(cls, vector: Floats, steps: Ints) -> "Interpolation | None":
         """How a column was interpolated, if it was.
 
         It was if straight lines between its corners reproduce nearly all of it. Real ramps differ
         in that they are few, rest on level stretches, or keep to a few rates.
         """
-        tolerance = float(rounding_error(line[None])[0])
+        tolerance = float(rounding_error(vector[None])[0])
         for span in SPANS:
-            bends = _bends(line, steps, span)
+            bends = _bends(vector, steps, span)
             if not (bends <= tolerance).sum() > (bends > tolerance).sum():
                 return None
             if 2 * np.count_nonzero(bends >= SHARP * tolerance) < FEWEST_SAMPLES:
@@ -49,22 +49,22 @@ class Interpolation:
                 continue
             for period in _period(steps[corners]), 0:
                 found = cls(tolerance, span, period)
-                if found._reproduces(line, steps):
+                if found._reproduces(vector, steps):
                     return found
         return None
 
-    def between(self, line: Floats, steps: Ints) -> Bools:
+    def between(self, vector: Floats, steps: Ints) -> Bools:
         """The rows between samples."""
-        bends = _bends(line, steps, self.span)
+        bends = _bends(vector, steps, self.span)
         corners = _corners(bends, self.tolerance, self.span)
         if not (bends <= self.tolerance).sum() > (bends > self.tolerance).sum():
-            return np.zeros(len(line), bool)  # These rows were not interpolated.
-        between = np.ones(len(line), bool)
+            return np.zeros(len(vector), bool)  # These rows were not interpolated.
+        between = np.ones(len(vector), bool)
         if not self.period:
             between[corners] = False
             return between
         # Samples that happen to lie in line leave no corner. Each series has its own timetable.
-        stretch = np.cumsum(np.diff(steps, prepend=steps[0]) > len(line))
+        stretch = np.cumsum(np.diff(steps, prepend=steps[0]) > len(vector))
         for one in np.unique(stretch[corners]):
             phase = np.bincount(steps[corners[stretch[corners] == one]] % self.period).argmax()
             between[(stretch == one) & (steps % self.period == phase)] = False
@@ -76,26 +76,26 @@ class Interpolation:
         gaps[where] = self.between(column[where].astype(np.float64), steps)
         return gaps
 
-    def _reproduces(self, line: Floats, steps: Ints) -> bool:
-        known = ~np.isnan(line)
-        samples = np.flatnonzero(known & ~self.between(line, steps))
+    def _reproduces(self, vector: Floats, steps: Ints) -> bool:
+        known = ~np.isnan(vector)
+        samples = np.flatnonzero(known & ~self.between(vector, steps))
         if len(samples) < FEWEST_SAMPLES:
             return False
-        drawn = np.interp(steps, steps[samples], line[samples])
-        rises = np.diff(line[samples])
+        drawn = np.interp(steps, steps[samples], vector[samples])
+        rises = np.diff(vector[samples])
         rates = np.abs(rises / np.diff(steps[samples]))
         # A sample that was taken between two rows rounds off its corner.
         slack = self.tolerance + (0 if self.period else np.median(rates))
         return bool(
-            np.mean(np.abs(drawn - line)[known] <= slack) >= NEARLY_ALL - 2 / len(samples)
+            np.mean(np.abs(drawn - vector)[known] <= slack) >= NEARLY_ALL - 2 / len(samples)
             and np.mean(np.abs(rises) > self.tolerance) > 2 / 3
             and np.mean(np.abs(rates - np.median(rates)) > np.median(rates) / 20) > 1 / 2
         )
 
 
-def rounding_error(lines: Floats) -> Floats:
-    """For each line, the largest second difference that its decimals and float32 can cause."""
-    values = np.nan_to_num(lines.astype(np.float64), posinf=0, neginf=0)
+def rounding_error(vectors: Floats) -> Floats:
+    """For each vector, the largest second difference that its decimals and float32 can cause."""
+    values = np.nan_to_num(vectors.astype(np.float64), posinf=0, neginf=0)
     error = np.abs(values).max(axis=1, initial=0) * 2.0**-23
     unit = np.zeros(len(values))
     for decimals in range(MOST_DECIMALS, -1, -1):
@@ -112,11 +112,11 @@ def may_be_interpolated(before: Floats, at: Floats, after: Floats) -> Bools:
     return sloping.mean(axis=1) > 1 / 3
 
 
-def _bends(line: Floats, steps: Ints, span: int) -> Floats:
+def _bends(vector: Floats, steps: Ints, span: int) -> Floats:
     """The size of the second difference at each row. NaN beside gaps, holes and the ends."""
-    bends = np.full(len(line), np.nan)
-    if len(line) > 2 * span:
-        second = np.abs(line[2 * span :] - 2 * line[span:-span] + line[: -2 * span])
+    bends = np.full(len(vector), np.nan)
+    if len(vector) > 2 * span:
+        second = np.abs(vector[2 * span :] - 2 * vector[span:-span] + vector[: -2 * span])
         bends[span:-span] = np.where(
             steps[2 * span :] - steps[: -2 * span] == 2 * span, second, np.nan
         )

@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from tamis.arrays import Array, Floats, Ints
+from tamis.data.sentinels import is_among
 from tamis.data.table import Table
 from tamis.errors import TamisError
 from tamis.rows.blanking import blanked
 from tamis.rows.clock import Clock
 from tamis.rows.interpolation import Interpolation
 from tamis.rows.order import Order, in_order
-from tamis.rows.sentinels import is_among
 from tamis.rows.series import codes_of, restarts
 from tamis.rows.steps import Calendar
 from tamis.rows.timeline import Timeline

@@ -14,6 +14,7 @@ from tamis.data.scan import scan
 from tamis.data.table import Block, Table, Target
 from tamis.rows.timeline import Timeline
 from tamis.scores.ranks import centred_ranks
+from tamis.scores.vectors import z_scores
 
 FEWEST_ROWS = 40
 MOST_ROWS = 2**15  # consecutive rows that are examined
@@ -54,20 +55,20 @@ def dependence(inputs: Table, target: Target, sortable: bool = True) -> Dependen
 
     inputs = inputs.take(rows)
     probes = inputs.precedence.argsort()[:: -(-inputs.n_columns // PROBES)]
-    lines = np.array([_standard(line) for line in inputs.gather(probes).T])
+    vectors = np.array([_standard(vector) for vector in inputs.gather(probes).T])
     by_target = sortable and _is_sort_key(values, bool(target.classes))
     if sortable:
         keys = [*inputs.gather(np.flatnonzero(scan(inputs, _sort_keys))[:MOST_KEYS]).T]
-        if (keys := keys + [values] * by_target) and _merely_sorted(keys, values, lines):
+        if (keys := keys + [values] * by_target) and _merely_sorted(keys, values, vectors):
             return None
 
     if target.classes:  # Rows of one class are alike for a good reason.
         codes = values.astype(np.int64)
-        lines = np.array([_centred(line, codes) for line in lines])
-        lines /= np.maximum(lines.std(axis=1, keepdims=True), 1e-3)
+        vectors = np.array([_centred(vector, codes) for vector in vectors])
+        vectors /= np.maximum(vectors.std(axis=1, keepdims=True), 1e-3)
     # The columns with the longest memory are the ones that a search would be fooled by.
-    theirs = _autocorrelations(lines)
-    theirs = theirs[np.argsort(-theirs @ own)[: -(-len(lines) // 10)]].mean(axis=0)
+    theirs = _autocorrelations(vectors)
+    theirs = theirs[np.argsort(-theirs @ own)[: -(-len(vectors) // 10)]].mean(axis=0)
     if target.classes:
         series = not by_target and min(own[0], theirs[0] ** 2) >= SMOOTH
     else:
@@ -107,7 +108,7 @@ def _remembers(own: Floats) -> bool:
     return bool(max(own[0], half.mean() * len(half) ** 0.5) >= CLEAR / (10 * len(own)) ** 0.5)
 
 
-def _merely_sorted(keys: list[Floats], values: Floats, lines: Floats) -> bool:
+def _merely_sorted(keys: list[Floats], values: Floats, vectors: Floats) -> bool:
     """Whether neighbours are no more alike than the keys that the rows are sorted by explain."""
     n = len(values)
     cuts = np.zeros(n, bool)
@@ -117,62 +118,61 @@ def _merely_sorted(keys: list[Floats], values: Floats, lines: Floats) -> bool:
             cuts |= changes
         else:  # A key without ties: compare rows whose keys are nearly equal.
             cuts[:: max(n // 50, 2 * TIES)] = True
-            lines = lines[np.abs(lines @ _standard(key)) < SMOOTH * n]
+            vectors = vectors[np.abs(vectors @ _standard(key)) < SMOOTH * n]
     runs, noise = np.cumsum(cuts), CLEAR / n**0.5
-    theirs = max((_within(line, runs) for line in lines), default=0)
+    theirs = max((_within(vector, runs) for vector in vectors), default=0)
     if keys[-1] is values:
         return theirs < SMOOTH
     return min(theirs, _within(_standard(values), runs)) < max(2 * FAINT, noise)
 
 
-def _within(line: Floats, runs: Ints) -> float:
+def _within(vector: Floats, runs: Ints) -> float:
     """The autocorrelation within runs: how much closer neighbours are than any two rows."""
-    centred, same = _centred(line, runs), np.diff(runs) == 0
+    centred, same = _centred(vector, runs), np.diff(runs) == 0
     squares = centred @ centred
-    return float(1 - (np.diff(line)[same] ** 2).sum() / (2 * squares)) if squares > 1e-6 else 0.0
+    return float(1 - (np.diff(vector)[same] ** 2).sum() / (2 * squares)) if squares > 1e-6 else 0.0
 
 
-def _centred(line: Floats, codes: Ints) -> Floats:
-    return line - (np.bincount(codes, line) / np.maximum(np.bincount(codes), 1))[codes]
+def _centred(vector: Floats, codes: Ints) -> Floats:
+    return vector - (np.bincount(codes, vector) / np.maximum(np.bincount(codes), 1))[codes]
 
 
 def _sort_keys(block: Block) -> Bools:
-    lines = block.lines()
+    vectors = block.vectors()
     rises, falls = (
-        np.count_nonzero(compare(lines[:, 1:], lines[:, :-1], dtype=bool), axis=1)
+        np.count_nonzero(compare(vectors[:, 1:], vectors[:, :-1], dtype=bool), axis=1)
         for compare in (np.greater, np.less)
     )
     one_way = 10 * np.minimum(rises, falls) < rises + falls
-    keys = one_way | (2 * (rises + falls) < lines.shape[1])
-    keys[keys] = list(map(_is_sort_key, lines[keys], block.categorical[keys]))
+    keys = one_way | (2 * (rises + falls) < vectors.shape[1])
+    keys[keys] = list(map(_is_sort_key, vectors[keys], block.categorical[keys]))
     return keys
 
 
-def _is_sort_key(line: Floats, labels: bool) -> bool:
+def _is_sort_key(vector: Floats, labels: bool) -> bool:
     """Whether rows were sorted by a column, perhaps within the values of another.
 
     It was if it nearly always moves one way, or if equal values stand together. A row counter
     records the order and does not make it.
     """
-    line = line[np.isfinite(line)]
-    moves = np.diff(line)
+    vector = vector[np.isfinite(vector)]
+    moves = np.diff(vector)
     moves = moves[moves != 0]
-    if not len(moves) or (len(moves) == len(line) - 1 and np.ptp(moves) == 0):
+    if not len(moves) or (len(moves) == len(vector) - 1 and np.ptp(moves) == 0):
         return False
     if 10 * min((moves > 0).sum(), (moves < 0).sum()) < len(moves):
         return True
-    whole = labels or bool((line == np.round(line)).all())
-    return whole and 2 * len(moves) < len(line) and len(moves) < len(np.unique(line))
+    whole = labels or bool((vector == np.round(vector)).all())
+    return whole and 2 * len(moves) < len(vector) and len(moves) < len(np.unique(vector))
 
 
-def _standard(line: Floats) -> Floats:
+def _standard(vector: Floats) -> Floats:
     """Ranks with mean 0 and variance 1, and 0 for gaps."""
-    ranks = centred_ranks(line)
-    return ranks / (ranks.std() or 1)
+    return z_scores(centred_ranks(vector))
 
 
-def _autocorrelations(lines: Floats) -> Floats:
-    """Of standardised lines, at the lags from 1 to a tenth of their length."""
-    n = lines.shape[1]
-    spectra = np.fft.rfft(lines, 1 << (n + n // 10).bit_length())
+def _autocorrelations(vectors: Floats) -> Floats:
+    """Of standardised vectors, at the lags from 1 to a tenth of their length."""
+    n = vectors.shape[1]
+    spectra = np.fft.rfft(vectors, 1 << (n + n // 10).bit_length())
     return np.fft.irfft(spectra.real**2 + spectra.imag**2)[:, 1 : n // 10 + 1] / n

@@ -9,7 +9,7 @@ from tamis.arrays import Floats, Ints
 from tamis.scores.least_squares import solve
 
 LONGEST_MEMORY = 1024  # readings
-PERSISTENT = 0.9  # the autocorrelation of its slope from which a line counts as smooth
+PERSISTENT = 0.9  # the autocorrelation of its slope from which a vector counts as smooth
 EXACT = 1e-11  # A sum of squares this small, beside the one it began as, is rounding error.
 
 
@@ -42,21 +42,21 @@ class Whitener:
         """For independent rows, which only lose their mean."""
         return cls(np.arange(0), np.zeros(0), np.arange(0), independent=True)
 
-    def __call__(self, lines: Floats) -> Floats:
-        """Filter C-contiguous float64 lines and remove their mean and trend, in place."""
+    def __call__(self, vectors: Floats) -> Floats:
+        """Filter C-contiguous float64 vectors and remove their mean and trend, in place."""
         if self.independent:
-            return np.subtract(lines, lines.mean(axis=1, keepdims=True), out=lines)
-        whiten(lines, self.spans, self.weights, True)
-        straighten(lines, self.blanks)
-        return lines
+            return np.subtract(vectors, vectors.mean(axis=1, keepdims=True), out=vectors)
+        whiten(vectors, self.spans, self.weights, True)
+        straighten(vectors, self.blanks)
+        return vectors
 
     def adjoint(self, white: Floats) -> Floats:
-        """The line v for which `v @ x` equals `white @ self(x)`, if `white` is whitened."""
+        """The vector v for which `v @ x` equals `white @ self(x)`, if `white` is whitened."""
         backwards = white[None, ::-1].copy()
         whiten(backwards, self.spans, self.weights, False)
-        line = backwards[0, ::-1]
-        line[0] -= line.sum()
-        return line
+        vector = backwards[0, ::-1]
+        vector[0] -= vector.sum()
+        return vector
 
     def gain(self, frequencies: Floats) -> Floats:
         """How much power passes at each frequency, in cycles a reading."""
@@ -78,9 +78,9 @@ def memory(n_readings: int) -> Ints:
 def without_past(n_readings: int, breaks: Ints, smooth: bool = False) -> Ints:
     """The first few readings, and the first after each break, over which anything may jump.
 
-    A filter takes a line to have stood still before it began. If the line is so `smooth` that its
+    A filter takes a series to have stood still before it began. If it is so `smooth` that its
     slope persists, that error dwarfs the noise until it has left the filter's memory, and any two
-    such lines share it. Those readings are then left out too, up to a quarter of all.
+    such series share it. Those readings are then left out too, up to a quarter of all.
     """
     blanks = np.union1d(np.arange(min(n_readings // 32, 4)), breaks)
     if not smooth or n_readings < 32:
@@ -91,47 +91,47 @@ def without_past(n_readings: int, breaks: Ints, smooth: bool = False) -> Ints:
 
 
 def is_smooth(slopes: Floats) -> bool:
-    """Whether each of a line's steps is mostly like the one before, as after a filter."""
+    """Whether each of a vector's steps is mostly like the one before, as after a filter."""
     return len(slopes) > 1 and np.mean(np.diff(slopes) ** 2) < 2 * (1 - PERSISTENT) * slopes.var()
 
 
-def has_memory(line: Floats, least: float = 0.0) -> bool:
-    """Whether a line's past clearly helps to predict it, and explains `least` of its variance."""
-    whitener = Whitener.fit(line, without_past(len(line), np.arange(0)))
-    left = whitener(line[None].copy()).var()
+def has_memory(vector: Floats, least: float = 0.0) -> bool:
+    """Whether a vector's past clearly helps to predict it, and explains `least` of its variance."""
+    whitener = Whitener.fit(vector, without_past(len(vector), np.arange(0)))
+    left = whitener(vector[None].copy()).var()
     return bool(
-        left < line.var() * min(np.exp(-(2 * len(whitener.spans) + 10) / len(line)), 1 - least)
+        left < vector.var() * min(np.exp(-(2 * len(whitener.spans) + 10) / len(vector)), 1 - least)
     )
 
 
-def histories(lines: Floats, spans: Ints, blanks: Ints) -> Floats:
-    """Each line, followed by its sums over each span of the past, less their trends."""
-    out = np.empty((len(lines), len(spans) + 1, lines.shape[1]))
-    for line, block in zip(lines, out, strict=True):
-        past_sums(line, spans, block)
+def histories(vectors: Floats, spans: Ints, blanks: Ints) -> Floats:
+    """Each vector, followed by its sums over each span of the past, less their trends."""
+    out = np.empty((len(vectors), len(spans) + 1, vectors.shape[1]))
+    for vector, block in zip(vectors, out, strict=True):
+        past_sums(vector, spans, block)
         straighten(block, blanks)
-    return out.reshape(-1, lines.shape[1])
+    return out.reshape(-1, vectors.shape[1])
 
 
 def joint_fit(
-    residual: Floats, line: Floats, slope: float, blanks: Ints
+    residual: Floats, vector: Floats, slope: float, blanks: Ints
 ) -> tuple[float, Floats, Floats]:
-    """Explain a residual by a line, fitting the slope and the filter together.
+    """Explain a residual by a vector, fitting the slope and the filter together.
 
     Args:
-        residual: What is left of the target without the line.
-        line: The candidate.
+        residual: What is left of the target without the vector.
+        vector: The candidate.
         slope: Where to start.
         blanks: The readings to leave out.
 
     Returns:
-        The share of the white noise that remains, against the best filter without the line.
+        The share of the white noise that remains, against the best filter without the vector.
         It lies midway between those with that filter kept and refitted, because a refit flatters
-        two drifts that happen to run side by side. Then the line and the residual, both under
+        two drifts that happen to run side by side. Then the vector and the residual, both under
         the new filter.
     """
-    spans = memory(len(line))
-    history = histories(np.array([residual, line]), spans, blanks)
+    spans = memory(len(vector))
+    history = histories(np.array([residual, vector]), spans, blanks)
     size = len(spans) + 1
     (rr, rx), (xr, xx) = (history @ history.T).reshape(2, size, 2, size).swapaxes(1, 2)
     taps = _taps(rr)
@@ -149,7 +149,7 @@ def joint_fit(
 
 
 def _taps(gram: Floats) -> Floats:
-    """The weights, of which the first is 1, that leave least of the lines."""
+    """The weights, of which the first is 1, that leave least of the vectors."""
     taps = np.ones(len(gram))
     taps[1:] = -solve(gram[1:, 1:], gram[1:, 0], 1e-10)
     return taps

@@ -104,12 +104,12 @@ def _are_twins(table: Table, rows: Ints, repeated: Bools) -> bool:
 
 def _compare(edges: Ints, block: Block) -> tuple[Bools, Bools, Bools]:
     """Whether each column differs within a time, holds whole numbers, and only differs between."""
-    lines = np.where(np.isfinite(lines := block.lines()), lines, np.nan).astype(np.float64)
-    first, twin, last, following = np.split(lines, edges, axis=1)
+    vectors = np.where(np.isfinite(vectors := block.vectors()), vectors, np.nan).astype(np.float64)
+    first, twin, last, following = np.split(vectors, edges, axis=1)
     within, between = (
         np.nansum(change, axis=1) / np.maximum((change >= 0).sum(axis=1), 1)
         for change in (np.abs(first - twin), np.abs(last - following))
     )
     differs = within > ROUNDING * between
-    whole = np.count_nonzero(np.abs(lines - np.round(lines)) > 0, axis=1) == 0
+    whole = np.count_nonzero(np.abs(vectors - np.round(vectors)) > 0, axis=1) == 0
     return differs, whole, ~differs & (between > 0)

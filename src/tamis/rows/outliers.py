@@ -64,16 +64,18 @@ def explanation(inputs: Table, rows: Ints, timeline: Timeline | None = None) -> 
 
 def _rarest(lagged: Ints, hits: int, block: Block) -> Ints:
     """For each column, the fewest rows of a tail or a label that hold so many events at one lag."""
-    lines = block.lines()
-    at_events = lines[:, lagged]  # columns × lags × events
-    sizes = np.full(len(lines), lines.shape[1])
+    vectors = block.vectors()
+    at_events = vectors[:, lagged]  # columns × lags × events
+    sizes = np.full(len(vectors), vectors.shape[1])
     for sign in 1, -1:
         bounds = -np.fmin.reduce(np.sort(-sign * at_events)[:, :, hits - 1], axis=1)
-        beyond = lines >= bounds[:, None] if sign > 0 else lines <= -bounds[:, None]
+        beyond = vectors >= bounds[:, None] if sign > 0 else vectors <= -bounds[:, None]
         sizes = np.where(np.isnan(bounds), sizes, np.minimum(sizes, beyond.sum(axis=1)))
     for place in np.flatnonzero(block.categorical):
         ordered = np.sort(at_events[place])
         labels = ordered[:, ordered.shape[1] // 2]  # A label that most events have is their median.
         common = np.unique(labels[(ordered == labels[:, None]).sum(axis=1) >= hits])
-        sizes[place] = min(((lines[place] == one).sum() for one in common), default=lines.shape[1])
+        sizes[place] = min(
+            ((vectors[place] == one).sum() for one in common), default=vectors.shape[1]
+        )
     return sizes

@@ -154,9 +154,9 @@ def _brief(witnesses: Table, values: Floats, outages: Ints, normal: Ints, needed
     """
     brief, rows = np.zeros(len(values), bool), np.flatnonzero(np.isin(values, values[outages]))
     normal = normal[~np.isin(values[normal], values[outages])]
-    lines = witnesses.take(np.r_[outages, normal, rows]).gather(range(witnesses.n_columns))
+    vectors = witnesses.take(np.r_[outages, normal, rows]).gather(range(witnesses.n_columns))
     states, usual, seen = np.split(
-        np.nan_to_num(lines, nan=np.inf), np.cumsum([len(outages), len(normal)])
+        np.nan_to_num(vectors, nan=np.inf), np.cumsum([len(outages), len(normal)])
     )
     for state in np.unique(np.c_[values[outages], states], axis=0)[:MOST_WITNESSES]:
         telling = (seen == state[1:]) & ~(usual == state[1:]).any(axis=0)
@@ -166,8 +166,8 @@ def _brief(witnesses: Table, values: Floats, outages: Ints, normal: Ints, needed
 
 def _freezes(n_runs: int, block: Block) -> Bools:
     """Columns × runs: whether a column that usually moves stands still for just that run."""
-    lines = np.nan_to_num(block.lines(), nan=np.inf)
-    before, early, middle, late, after = np.split(lines[:, : 5 * n_runs], 5, axis=1)
-    previous, current = np.split(lines[:, 5 * n_runs :], 2, axis=1)
+    vectors = np.nan_to_num(block.vectors(), nan=np.inf)
+    before, early, middle, late, after = np.split(vectors[:, : 5 * n_runs], 5, axis=1)
+    previous, current = np.split(vectors[:, 5 * n_runs :], 2, axis=1)
     lively = np.mean(previous != current, axis=1, keepdims=True) > 0.6
     return lively & (early == middle) & (middle == late) & ((before != early) | (after != late))

@@ -6,15 +6,13 @@ from itertools import combinations
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
+from tamis.data.continuity import PROBES, SHORTEST, carries_on
 from tamis.data.scan import scan
 from tamis.data.table import Block, Kind, Table
 from tamis.rows.order import Order
 from tamis.rows.steps import moves_within, regular_step
 
-SHORTEST = 4  # rows in a series, on average, for its step to be evident
 WINDOW_TIMES, WINDOW_ROWS = 12, 600  # the least stretch of the record in which keys are tried
-PROBES = 16
-SMOOTHER = 0.6  # A label that tells no series apart leaves the changes no smaller.
 MOST_KEYS, MOST_PAIRED = 64, 8  # columns that are tried alone, and in pairs
 
 
@@ -41,9 +39,9 @@ def likely_keys(table: Table, order: Order, unfit: Sequence[str]) -> Iterator[tu
     part, times = table.take(order.rows[window]), order.times[window]
     fit = [j for j in np.flatnonzero(scan(part, _is_label)) if table.names[j] not in unfit]
     fit = sorted(fit, key=lambda j: (not table.categorical[j], table.precedence[j]))[:MOST_KEYS]
-    lines = dict(zip(table.names[fit], part.gather(fit).T, strict=True))
-    for names in *combinations(lines, 1), *combinations(list(lines)[:MOST_PAIRED], 2):
-        codes = _combined([lines[name] for name in names])
+    vectors = dict(zip(table.names[fit], part.gather(fit).T, strict=True))
+    for names in *combinations(vectors, 1), *combinations(list(vectors)[:MOST_PAIRED], 2):
+        codes = _combined([vectors[name] for name in names])
         rows = np.lexsort((times, codes))
         moves = moves_within(times[rows], codes[rows])
         # Exports that overlap give a row twice.
@@ -51,15 +49,12 @@ def likely_keys(table: Table, order: Order, unfit: Sequence[str]) -> Iterator[tu
             yield names
 
 
-def carries_on(table: Table, panel: Order, single: Order) -> bool:
-    """Whether most columns change far less within the series of a panel than from row to row."""
+def take_turns(table: Table, panel: Order, single: Order) -> bool:
+    """Whether the series of a panel are real, although its rows also make one regular series."""
     numeric = np.flatnonzero(table.kinds == Kind.NUMBER)
     probes = numeric[table.precedence[numeric].argsort()][:: len(numeric) // PROBES + 1]
-    values = table.gather(probes)
-    within, across = (
-        np.nansum(np.abs(np.diff(values[order.rows], axis=0)), axis=0) for order in (panel, single)
-    )
-    return bool(2 * (within < SMOOTHER * across).sum() > (across > 0).sum())
+    assert panel.series is not None
+    return carries_on(table.gather(probes)[single.rows], panel.series[panel.places[single.rows]])
 
 
 def _window(times: Floats) -> slice:
@@ -73,17 +68,17 @@ def _window(times: Floats) -> slice:
 
 def _is_label(block: Block) -> Bools:
     """The columns of whole numbers or labels that repeat."""
-    lines = block.lines()
-    labels = ((lines == np.round(lines)) | np.isnan(lines)).all(axis=1)
-    ordered = np.sort(lines[labels], axis=1)
+    vectors = block.vectors()
+    labels = ((vectors == np.round(vectors)) | np.isnan(vectors)).all(axis=1)
+    ordered = np.sort(vectors[labels], axis=1)
     levels = 1 + (ordered[:, 1:] > ordered[:, :-1]).sum(axis=1)
-    labels[labels] = (levels > 1) & (SHORTEST * levels <= lines.shape[1])
+    labels[labels] = (levels > 1) & (SHORTEST * levels <= vectors.shape[1])
     return labels
 
 
-def _combined(lines: Sequence[Floats] | Floats) -> Ints:
-    codes = np.zeros(len(lines[0]), np.int64)
-    for line in lines:
-        values, own = np.unique(line, return_inverse=True)
+def _combined(vectors: Sequence[Floats] | Floats) -> Ints:
+    codes = np.zeros(len(vectors[0]), np.int64)
+    for vector in vectors:
+        values, own = np.unique(vector, return_inverse=True)
         codes = codes * len(values) + own
-    return codes if len(lines) == 1 else np.unique(codes, return_inverse=True)[1]
+    return codes if len(vectors) == 1 else np.unique(codes, return_inverse=True)[1]

@@ -12,12 +12,12 @@ import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
 from tamis.data.table import Table
+from tamis.options.durations import spell_steps
 
 R = TypeVar("R")
 
 APART = 2**40  # steps between one series and the next, which no term reaches across
 FIRST_TRAINING = 0.4  # the share of rows before the first held-out period
-_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1), ("ms", 1e-3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,26 +102,15 @@ class Timeline:
         vars(own)["outages"] = outages
         return own
 
-    def without_outages(self, lines: Floats) -> Floats:
-        """Lines over all rows, with gaps where the record is frozen."""
+    def without_outages(self, vectors: Floats) -> Floats:
+        """Vectors over all rows, with gaps where the record is frozen."""
         if self.outages is None or not self.outages.any():
-            return lines
-        return np.where(self.outages, np.nan, lines)
+            return vectors
+        return np.where(self.outages, np.nan, vectors)
 
     def describe(self, steps: float) -> str:
-        """A number of steps in the units of the record.
-
-        >>> Timeline(np.arange(3) * 180.0, 180.0, clock=True).describe(4)
-        '12 min'
-        """
-        if not (self.clock and self.step):
-            return f"{steps:g} step{'' if steps == 1 else 's'}"
-        seconds = steps * self.step
-        for unit, length in _UNITS:
-            count = round(seconds / length, 6)
-            if (count >= 1 and count % 1 == 0) or count >= 10:
-                return f"{round(count, 1):g} {unit}"
-        return f"{seconds:g} s"
+        """A number of steps in the units of the record."""
+        return spell_steps(steps, self.step if self.clock else None)
 
     @property
     def ends(self) -> tuple[str, str]:

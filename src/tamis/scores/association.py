@@ -57,22 +57,22 @@ class Layout:
     strata: Ints
 
     def __call__(self, block: Block) -> Sums:
-        lines = block.lines().astype(np.float64)
-        known = np.isfinite(lines)
+        vectors = block.vectors().astype(np.float64)
+        known = np.isfinite(vectors)
         whole = known.all(axis=1) & ~block.categorical
-        sums = np.full((len(Sums._fields), len(lines)), np.nan)
-        sums[:, whole] = self._numbers(lines[whole].T)
+        sums = np.full((len(Sums._fields), len(vectors)), np.nan)
+        sums[:, whole] = self._numbers(vectors[whole].T)
         for j in np.flatnonzero(~whole):
             if block.categorical[j]:
-                sums[:, j] = self._category(np.where(known[j], lines[j], -1))
+                sums[:, j] = self._category(np.where(known[j], vectors[j], -1))
             elif known[j].any():
                 part = Layout(*(getattr(self, one.name)[known[j]] for one in fields(self)))
-                sums[:, [j]] = part._numbers(lines[j, known[j], None])
+                sums[:, [j]] = part._numbers(vectors[j, known[j], None])
         return Sums(*sums)
 
-    def sums(self, lines: Floats) -> Sums:
+    def sums(self, vectors: Floats) -> Sums:
         """The same for columns × rows of numbers without gaps."""
-        return Sums(*self._numbers(lines.T))
+        return Sums(*self._numbers(vectors.T))
 
     def _numbers(self, values: Floats) -> Floats:
         """The fields of `Sums` × columns, for rows × columns without gaps."""

@@ -174,7 +174,7 @@ class Linear:
 
     def centre(self, columns: Ints, vectors: Floats) -> None:
         """Fill the first vectors with these columns, centred, and with gaps at 0."""
-        vectors[: len(columns)] = self.table.keep(columns).block(slice(0, len(columns))).lines()
+        vectors[: len(columns)] = self.table.keep(columns).block(slice(0, len(columns))).vectors()
         if self._categories:
             among = self.table.categorical.cumsum() - 1
             for place in np.flatnonzero(self.table.categorical[columns]):
@@ -202,7 +202,7 @@ def _target_norm(target: Target, summation: Summation, weights: Floats | None) -
 
 
 def _encode(outputs: Floats, weights: Floats | None, block: Block) -> _Encoded:
-    vectors, freedom = encode_categories(block.lines(), block.categorical, outputs, weights)
+    vectors, freedom = encode_categories(block.vectors(), block.categorical, outputs, weights)
     return _Encoded(Block(vectors.T, None, block.columns, ~block.categorical), freedom)
 
 

@@ -179,7 +179,7 @@ class Summation:
             add, (flat, where) = moments_across, by_rows
             first_known(flat, where, 1, origin)
         else:
-            flat, _, step = flatten(block.lines().T)
+            flat, _, step = flatten(block.vectors().T)
             add, where = moments_down, step  # type: ignore[assignment]
             first_known(flat, self._places, step, origin)
 

@@ -117,7 +117,7 @@ class _Estimator:
     def __call__(self, block: Block) -> Floats:
         if block.sparse and isinstance(self.y, _Levels) and self.discrete[block.columns].all():
             return _counted(sparse_columns(block), self.y)
-        pairs = zip(block.lines(), self.discrete[block.columns], strict=True)
+        pairs = zip(block.vectors(), self.discrete[block.columns], strict=True)
         return np.array([self._column(vector, discrete) for vector, discrete in pairs])
 
     def _column(self, vector: Floats, discrete: bool) -> float:

@@ -50,7 +50,7 @@ class _Transformed:
 
 
 def _fit(block: Block) -> Floats:
-    vectors = block.lines().astype(np.float64)
+    vectors = block.vectors().astype(np.float64)
     vectors[np.isinf(vectors)] = np.nan
     count, z = np.isfinite(vectors).sum(axis=1), _standardised(vectors)
     skew = np.abs(_mean(z * z * z)[:, 0])

@@ -19,7 +19,7 @@ def products_with(mean: Floats, vectors: Floats, count: int, block: Block) -> Fl
         matrix.data -= np.repeat(shift, lengths)
         return matrix.T @ vectors[:count].T - np.outer(mean - shift, vectors[:count].sum(axis=1))
     by_rows = row_starts(block)
-    flat, where = by_rows or flatten(block.lines().T)[::2]
+    flat, where = by_rows or flatten(block.vectors().T)[::2]
 
     def run(start: int, stop: int) -> Floats:
         if by_rows and count == 1:

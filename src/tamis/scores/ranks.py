@@ -26,10 +26,10 @@ def rank_moments(table: Table, target: Target) -> tuple[Moments, Ints]:
 
 
 def _rank_block(target: Target, summation: Summation, block: Block) -> tuple[Array, ...]:
-    ranks = column_ranks(block.lines())
+    ranks = column_ranks(block.vectors())
     freedom: Ints = np.ones(len(ranks), np.int64)
     if block.categorical.any():
-        ranks[block.categorical] = block.lines()[block.categorical]
+        ranks[block.categorical] = block.vectors()[block.categorical]
         ranks, freedom = encode_categories(ranks, block.categorical, target.outputs)
     moments = summation(Block(ranks.T, None, block.columns, block.categorical))
     if not target.classes and (holed := moments.count < len(target.values)).any():

@@ -44,8 +44,8 @@ def find_substitutes(
     """For each pick, the near-copies that could take its place, the closest first."""
     chosen = [pick.column for pick in picks[: overlap.shape[1]]]
     found: dict[int, list[int]] = {column: [] for column in chosen}
-    close = [problem.table.ranking(line)[:MOST_SUBSTITUTES] for line in overlap.T]
-    suspects = [some[line[some] > SUSPECT] for some, line in zip(close, overlap.T, strict=True)]
+    close = [problem.table.ranking(vector)[:MOST_SUBSTITUTES] for vector in overlap.T]
+    suspects = [some[vector[some] > SUSPECT] for some, vector in zip(close, overlap.T, strict=True)]
     copies = NearCopies(replace(problem, distinct=True))
     copies.load({*chosen, *(int(column) for some in suspects for column in some)})
     for column in chosen:

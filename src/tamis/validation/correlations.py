@@ -49,20 +49,20 @@ def growing(problem: Problem, sizes: Sequence[int], picks: Sequence[int]) -> Cor
     """The correlations on the first `sizes` rows and on all, from one reading of the table."""
     record, rows, target = problem.record, problem.rows.positions, problem.target
     sizes = [*sizes, len(rows)]
-    # A category is its best line for the target, which differs from one training set to the next.
+    # A category is its best vector for the target, which differs from one training set to the next.
     categories = np.flatnonzero(record.categorical)
     few = np.r_[np.array(picks, np.int64), categories]
     among = Linear.fit(problem.table.keep(few), target) if len(few) else None
-    lines = np.zeros((in_eights(len(picks)), rows[-1] + 1))
+    vectors = np.zeros((in_eights(len(picks)), rows[-1] + 1))
     if among and picks:
         centred = np.empty((len(picks), len(rows)))
         among.centre(np.arange(len(picks)), centred)
-        lines[: len(picks), rows] = _scaled(centred, among.norm[: len(picks)])
+        vectors[: len(picks), rows] = _scaled(centred, among.norm[: len(picks)])
 
     y, weights = np.zeros((2, rows[-1] + 1))
     y[rows], weights[rows] = target.values - target.values[0], 1
     bounds = np.r_[0, rows[np.array(sizes) - 1] + 1]
-    origin, sums, products = scan(record, partial(_sums, rows, bounds, y, weights, lines))
+    origin, sums, products = scan(record, partial(_sums, rows, bounds, y, weights, vectors))
 
     orders, freedom = [], np.ones(record.n_columns, np.int64)
     for size, totals in zip(sizes, sums.cumsum(axis=1).transpose(1, 2, 0), strict=True):
@@ -80,25 +80,25 @@ def growing(problem: Problem, sizes: Sequence[int], picks: Sequence[int]) -> Cor
     return Correlations(moments, orders, np.nan_to_num(np.abs(overlap)).clip(max=1))
 
 
-def _scaled(lines: Floats, norms: Floats) -> Floats:
-    return lines / np.where(norms > 0, norms, np.inf)[:, None]
+def _scaled(vectors: Floats, norms: Floats) -> Floats:
+    return vectors / np.where(norms > 0, norms, np.inf)[:, None]
 
 
 def _sums(
-    rows: Ints, bounds: Ints, y: Floats, weights: Floats, lines: Floats, block: Block
+    rows: Ints, bounds: Ints, y: Floats, weights: Floats, vectors: Floats, block: Block
 ) -> tuple[Floats, Floats, Floats]:
-    """For each column: a value of it, its sums between the bounds, and its products with lines.
+    """For each column: a value of it, its sums between the bounds, and its products with vectors.
 
     Rows that do not count have weight 0, which is quicker than copying those that do.
     """
-    values = block.lines()
+    values = block.vectors()
     (width, step), flat = values.shape, values.reshape(-1)
     origin, sums = np.zeros(width), np.zeros((len(bounds) - 1, 6, width))
     first_known(flat, rows, step, origin)
     moments_down(flat, step, bounds, origin, y, weights, sums)
     count, total = sums[:, :2].sum(axis=0)
-    products = np.zeros((len(lines), width))
-    products_down(flat, step, origin + total / np.maximum(count, 1), lines, products)
+    products = np.zeros((len(vectors), width))
+    products_down(flat, step, origin + total / np.maximum(count, 1), vectors, products)
     return origin, sums.transpose(2, 0, 1), products.T
 
 
@@ -108,4 +108,4 @@ def _moments(origin: Floats, sums: Floats, centre: float) -> Moments:
         offset, mean = np.array([total, target_total]) / np.maximum(count, 1)
         outputs = cross - total * mean, mean + centre, target_squares - target_total * mean
         squares = np.maximum(squares - total * offset, 0)
-    return Moments(count, origin, offset, squares, *(line[:, None] for line in outputs))
+    return Moments(count, origin, offset, squares, *(vector[:, None] for vector in outputs))

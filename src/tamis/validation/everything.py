@@ -25,7 +25,7 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     most = most if n_columns <= WIDEST else min(most, WIDEST)
     sample = thinned(np.arange(len(problem.rows)), most)
     table = problem.record.take(problem.rows.latest[sample])
-    lines = table.gather(range(n_columns)).T
+    vectors = table.gather(range(n_columns)).T
     splits, seen = [], np.zeros(len(sample), bool)
     for fold in verdict.folds:
         train = np.flatnonzero(np.isin(sample, verdict.trials.fitter.taught(fold.training)))
@@ -37,7 +37,7 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     def predict(split: tuple[Fold, Ints, Ints]) -> Floats:
         fold, train, test = split
         rows, target = np.r_[train, test], problem.target.take(sample[train])
-        inputs = _inputs(lines[:, rows], table, target)
+        inputs = _inputs(vectors[:, rows], table, target)
         if problem.rows.keys is not None:
             offsets = verdict.trials.fitter.series_terms[1][:, sample[rows]]
             inputs = np.vstack([inputs, _standardised(offsets, len(train))])
@@ -53,26 +53,26 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     return verdict.trials.pool(folds, np.vstack(parallel(predict, splits))) if folds else None
 
 
-def _inputs(lines: Floats, table: Table, target: Target) -> Floats:
-    n_train, categories = len(target.values), lines[table.categorical]
+def _inputs(vectors: Floats, table: Table, target: Target) -> Floats:
+    n_train, categories = len(target.values), vectors[table.categorical]
     if not len(categories):
-        return _standardised(lines, n_train)
+        return _standardised(vectors, n_train)
     flags = np.ones(len(categories), bool)
     levels = design(categories[:, :n_train], categories[:, n_train:], flags, target)[:2]
-    return np.vstack([_standardised(lines[~table.categorical], n_train), np.hstack(levels)])
+    return np.vstack([_standardised(vectors[~table.categorical], n_train), np.hstack(levels)])
 
 
-def _standardised(lines: Floats, n_train: int) -> Floats:
+def _standardised(vectors: Floats, n_train: int) -> Floats:
     """As `Input` does it, for many numeric columns at once."""
-    low, high = (end.reduce(lines[:, :n_train], axis=1)[:, None] for end in (np.fmin, np.fmax))
+    low, high = (end.reduce(vectors[:, :n_train], axis=1)[:, None] for end in (np.fmin, np.fmax))
     varies = (low < high)[:, 0]
-    lines = lines[varies] - low[varies]
-    lines /= (high - low)[varies]
-    np.clip(lines, -REACH, 1 + REACH, out=lines)
-    gaps = np.isnan(lines)
-    lines[gaps] = 0
-    known = lines[:, :n_train]
-    lines -= (known.sum(axis=1) / (n_train - gaps[:, :n_train].sum(axis=1)))[:, None]
-    lines[gaps] = 0
-    lines /= np.sqrt(np.einsum("ij,ij->i", known, known) / n_train)[:, None]
-    return lines
+    vectors = vectors[varies] - low[varies]
+    vectors /= (high - low)[varies]
+    np.clip(vectors, -REACH, 1 + REACH, out=vectors)
+    gaps = np.isnan(vectors)
+    vectors[gaps] = 0
+    known = vectors[:, :n_train]
+    vectors -= (known.sum(axis=1) / (n_train - gaps[:, :n_train].sum(axis=1)))[:, None]
+    vectors[gaps] = 0
+    vectors /= np.sqrt(np.einsum("ij,ij->i", known, known) / n_train)[:, None]
+    return vectors

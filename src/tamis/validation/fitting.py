@@ -28,7 +28,7 @@ class _Built(NamedTuple):
     """Inputs, and their values on the training rows followed by the rows that are asked for."""
 
     inputs: list[Input]
-    lines: Floats
+    vectors: Floats
     reach: int
 
 
@@ -48,7 +48,7 @@ class Fitter:
         self._taught: dict[Training, Ints] = {}
         self._fit_rows: dict[tuple[Training, int], _FitRows] = {}
         self._pasts: dict[int, Bools] = {}
-        self._lines, self._built, self._predictions = map(cache_for, [problem.record] * 3)
+        self._vectors, self._built, self._predictions = map(cache_for, [problem.record] * 3)
 
     def terms(self, picks: Iterable[Pick]) -> list[Term]:
         return [term for pick in picks for term in pick.forms(self.problem.record)]
@@ -56,18 +56,18 @@ class Fitter:
     def load(self, picks: Iterable[Pick]) -> None:
         """Build the terms of these picks, many at a time."""
         record, rows = self.problem.record, self.problem.rows
-        new = list({_key(pick): pick for pick in picks if _key(pick) not in self._lines}.values())
+        new = list({_key(pick): pick for pick in picks if _key(pick) not in self._vectors}.values())
         width = block_width(record, LOADED_CELLS)
         for batch in (new[start : start + width] for start in range(0, len(new), width)):
             features = Features.read(record, rows.timeline, self.terms(batch))
             for pick in batch:
-                lines = [features(term)[rows.positions] for term in pick.forms(record)]
-                self._lines[_key(pick)] = np.array(lines)
+                vectors = [features(term)[rows.positions] for term in pick.forms(record)]
+                self._vectors[_key(pick)] = np.array(vectors)
 
-    def lines(self, pick: Pick) -> Floats:
+    def vectors(self, pick: Pick) -> Floats:
         """A pick's terms × the problem's rows."""
         self.load([pick])
-        return self._lines[_key(pick)]
+        return self._vectors[_key(pick)]
 
     def with_past(self, rows: Ints, reach: int) -> Ints | slice:
         """The places among these rows of those that have this much past; all if none has."""
@@ -89,18 +89,18 @@ class Fitter:
     def predict(self, training: Training, picks: Sequence[Pick], learner: Learner) -> Floats:
         """The predictions for `training.asked`."""
         if (key := (training, learner, *map(_key, picks))) not in self._predictions:
-            _, lines, fit_rows, _ = self._prepare(training, picks, learner)
-            taught, asked = np.hsplit(lines, [len(self.taught(training))])
+            _, vectors, fit_rows, _ = self._prepare(training, picks, learner)
+            taught, asked = np.hsplit(vectors, [len(self.taught(training))])
             fit = learner.fit(taught[:, fit_rows.usable], fit_rows.target, fit_rows.weights)
             self._predictions[key] = fit(asked)
         return self._predictions[key]
 
     def model(self, training: Training, picks: Sequence[Pick], learner: Learner) -> Model:
         """The model that makes those predictions."""
-        parts, lines, (usable, target, weights), adjustment = self._prepare(
+        parts, vectors, (usable, target, weights), adjustment = self._prepare(
             training, picks, learner
         )
-        fit = learner.fit(lines[:, : len(self.taught(training))][:, usable], target, weights)
+        fit = learner.fit(vectors[:, : len(self.taught(training))][:, usable], target, weights)
         shares: Array = np.zeros(0)
         if target.classes:
             shares = np.bincount(target.codes, weights, len(target.classes))
@@ -121,12 +121,12 @@ class Fitter:
         if self.problem.rows.keys is not None and learner is not NO_SKILL:
             parts.append(self._offsets(training))
         empty = np.empty((0, n_taught + len(training.asked)))
-        lines = np.concatenate([empty, *(part.lines for part in parts)])
+        vectors = np.concatenate([empty, *(part.vectors for part in parts)])
         fit_rows = self._rows_for(training, max((part.reach for part in parts), default=0))
-        if not (len(lines) and self.problem.covariate_terms):
-            return parts, lines, fit_rows, np.zeros(0)
-        lines, adjustment = adjusted(lines, self._covariates(training).lines, n_taught)
-        return parts, lines, fit_rows, adjustment
+        if not (len(vectors) and self.problem.covariate_terms):
+            return parts, vectors, fit_rows, np.zeros(0)
+        vectors, adjustment = adjusted(vectors, self._covariates(training).vectors, n_taught)
+        return parts, vectors, fit_rows, adjustment
 
     def _rows_for(self, training: Training, reach: int) -> _FitRows:
         if (training, reach) not in self._fit_rows:
@@ -139,14 +139,14 @@ class Fitter:
 
     def _pick(self, training: Training, pick: Pick) -> _Built:
         if (key := (training, _key(pick))) not in self._built:
-            self._built[key] = self._build(training, self.terms([pick]), self._lines[_key(pick)])
+            self._built[key] = self._build(training, self.terms([pick]), self._vectors[_key(pick)])
         return self._built[key]
 
     def _covariates(self, training: Training) -> _Built:
         if training not in self._built:
             assert self.problem.covariates is not None
-            terms, lines = self.problem.covariate_terms, self.problem.covariates.T
-            self._built[training] = self._build(training, terms, lines)
+            terms, vectors = self.problem.covariate_terms, self.problem.covariates.T
+            self._built[training] = self._build(training, terms, vectors)
         return self._built[training]
 
     def _offsets(self, training: Training) -> _Built:
@@ -163,25 +163,25 @@ class Fitter:
         terms = [term for name in keys.names for term in _indicators(features, name)]
         return terms, np.array([features(term)[rows] for term in terms])
 
-    def _build(self, training: Training, terms: Sequence[Term], lines: Floats) -> _Built:
+    def _build(self, training: Training, terms: Sequence[Term], vectors: Floats) -> _Built:
         taught, inputs, values = self.taught(training), [], []
-        lines = lines[:, np.concatenate([taught, training.asked])]
-        for term, line in zip(terms, lines, strict=True):
+        vectors = vectors[:, np.concatenate([taught, training.asked])]
+        for term, vector in zip(terms, vectors, strict=True):
             labels = self.problem.record.levels.get(term.column) if term.basis == "plain" else None
             usable, target, _ = self._rows_for(training, term.reach)
-            for one in fit_inputs(term, line[: len(taught)][usable], target, labels):
+            for one in fit_inputs(term, vector[: len(taught)][usable], target, labels):
                 inputs.append(one)
-                values.append(one(line, labels or ()))
+                values.append(one(vector, labels or ()))
         reach = max(term.reach for term in terms)
-        return _Built(inputs, np.reshape(values, (len(inputs), lines.shape[1])), reach)
+        return _Built(inputs, np.reshape(values, (len(inputs), vectors.shape[1])), reach)
 
 
 def _indicators(features: Features, name: str) -> list[Term]:
     """A term for each value of a column. Many labels make one term, which holds their means."""
-    line, labels = features.columns[name], features.levels.get(name)
-    if labels and len(np.unique(line[~np.isnan(line)])) > MOST_INTERCEPTS:
+    vector, labels = features.columns[name], features.levels.get(name)
+    if labels and len(np.unique(vector[~np.isnan(vector)])) > MOST_INTERCEPTS:
         return [Term(name)]
-    return indicators(name, line, labels, MOST_INTERCEPTS)
+    return indicators(name, vector, labels, MOST_INTERCEPTS)
 
 
 def _key(pick: Pick) -> Hashable:

@@ -4,9 +4,10 @@ import numpy as np
 
 from tamis.arrays import Bools, Floats
 from tamis.data.table import Target
-from tamis.data.table.encoding import encode_categories, unit_line
+from tamis.data.table.encoding import encode_categories
 from tamis.methods.path import Pick
 from tamis.model.terms import Term
+from tamis.scores.vectors import unit_vector
 from tamis.validation.verdict import Verdict
 
 # The held-out score at which one column, or two or three together, nearly are the target.
@@ -34,8 +35,8 @@ def leaks(verdict: Verdict) -> list[int]:
     rows = verdict.trials.fitter.taught(verdict.trials.whole.training)
     target = verdict.trials.problem.target.take(rows)
     for pick in plain:
-        line = verdict.trials.fitter.lines(pick)[0, rows]
-        if in_some_rows(line, bool(problem.record.categorical[pick.column]), target):
+        vector = verdict.trials.fitter.vectors(pick)[0, rows]
+        if in_some_rows(vector, bool(problem.record.categorical[pick.column]), target):
             found.append(pick.column)
     return list(dict.fromkeys(found))
 
@@ -55,26 +56,26 @@ def _nearly_all(verdict: Verdict) -> tuple[Pick, ...]:
     return ()
 
 
-def in_some_rows(line: Floats, categorical: bool, target: Target) -> bool:
+def in_some_rows(vector: Floats, categorical: bool, target: Target) -> bool:
     """Whether a column settles the target where it is filled in, or where it is blank.
 
     A blank is a gap, or the one value that an amount has when it does not apply.
     """
-    if not target.classes and not categorical and _often_equal(line, target.values):
+    if not target.classes and not categorical and _often_equal(vector, target.values):
         return True
-    blank = np.isnan(line)
+    blank = np.isnan(vector)
     if not blank.any() and not categorical:
-        values, counts = np.unique(line, return_counts=True)
+        values, counts = np.unique(vector, return_counts=True)
         usual = counts.argmax()
-        if len(values) > ENOUGH_ROWS and counts[usual] > len(line) / 3:
-            blank = line == values[usual]
+        if len(values) > ENOUGH_ROWS and counts[usual] > len(vector) / 3:
+            blank = vector == values[usual]
     if min(blank.sum(), (~blank).sum()) < ENOUGH_ROWS:
         return False
     outcome = target.values if target.events is None else target.events * 1.0
     return (
         _one_outcome(outcome, blank)
         or _one_outcome(outcome, ~blank)
-        or _explains(line[~blank], categorical, target.take(np.flatnonzero(~blank)))
+        or _explains(vector[~blank], categorical, target.take(np.flatnonzero(~blank)))
     )
 
 
@@ -85,16 +86,16 @@ def _one_outcome(values: Floats, rows: Bools) -> bool:
     return bool(expected >= ENOUGH_ROWS and others[rows].sum() <= expected / PURITY)
 
 
-def _explains(line: Floats, categorical: bool, target: Target) -> bool:
-    if len(line) < 2 * ENOUGH_ROWS or not np.ptp(target.values):
+def _explains(vector: Floats, categorical: bool, target: Target) -> bool:
+    if len(vector) < 2 * ENOUGH_ROWS or not np.ptp(target.values):
         return False
-    lines, freedom = encode_categories(line[None], np.array([categorical]), target.outputs)
-    explained = np.max((unit_line(target.outputs.T) @ unit_line(lines[0])) ** 2)
-    return bool(explained >= NEARLY_ALL["r2"][0] and freedom[0] <= len(line) / ENOUGH_ROWS)
+    vectors, freedom = encode_categories(vector[None], np.array([categorical]), target.outputs)
+    explained = np.max((unit_vector(target.outputs.T) @ unit_vector(vectors[0])) ** 2)
+    return bool(explained >= NEARLY_ALL["r2"][0] and freedom[0] <= len(vector) / ENOUGH_ROWS)
 
 
-def _often_equal(line: Floats, values: Floats) -> bool:
+def _often_equal(vector: Floats, values: Floats) -> bool:
     """Whether the column holds the target itself in many rows, too many to be a coincidence."""
     _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
     rare = counts[codes] <= max(len(values) / 100, 1)  # A guess at such a value seldom hits.
-    return bool(np.sum(rare & (line == values)) >= max(ENOUGH_ROWS, len(values) / 10))
+    return bool(np.sum(rare & (vector == values)) >= max(ENOUGH_ROWS, len(values) / 10))

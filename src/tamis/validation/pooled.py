@@ -88,8 +88,8 @@ class Pooled:
     def spread(self) -> dict[str, float]:
         """The standard deviation of each metric from fold to fold."""
         values = np.array([list(part.scores.values()) for part in self.by_fold]).T
-        known = [line[np.isfinite(line)] for line in values]
-        spreads = [float(line.std(ddof=1)) if len(line) > 1 else np.nan for line in known]
+        known = [vector[np.isfinite(vector)] for vector in values]
+        spreads = [float(vector.std(ddof=1)) if len(vector) > 1 else np.nan for vector in known]
         return dict(zip(self.scores, spreads, strict=True))
 
     def error(self, values: Floats) -> float:

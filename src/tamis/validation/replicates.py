@@ -44,8 +44,8 @@ def _exact(table: Table, target: Target) -> Array | None:
     step = -(-table.n_columns // MOST_COLUMNS)
     columns, halves = table.precedence.argsort()[::step], np.zeros((2, table.n_rows), np.uint64)
     for start in range(0, len(columns), BATCH):
-        for place, line in enumerate(table.gather(columns[start : start + BATCH]).T):
-            halves[place % 2] = _mixed(halves[place % 2], line)
+        for place, vector in enumerate(table.gather(columns[start : start + BATCH]).T):
+            halves[place % 2] = _mixed(halves[place % 2], vector)
         if _count(whole := _mixed(*halves)) > (1 - HARMLESS) * table.n_rows:
             return None
     with_target = _count(_mixed(whole, target.values))
@@ -53,10 +53,10 @@ def _exact(table: Table, target: Target) -> Array | None:
     return whole if telling else None
 
 
-def _mixed(digests: Array, line: Floats) -> Array:
+def _mixed(digests: Array, vector: Floats) -> Array:
     """Each row's digest, with the 64 bits of its value stirred in."""
     stirred = (digests ^ (digests >> np.uint64(29))) * np.uint64(0x9E3779B97F4A7C15)
-    return stirred + np.ascontiguousarray(line).view(np.uint64)
+    return stirred + np.ascontiguousarray(vector).view(np.uint64)
 
 
 def _count(digests: Array) -> int:

@@ -12,13 +12,13 @@ import polars as pl
 from tamis.data.readers.formats import MATRIX_FORMATS, TEXT, WORKBOOK, format_of, read_typed
 from tamis.data.readers.historian.layouts import as_wide
 from tamis.data.readers.labels import with_labels
+from tamis.data.readers.missing import without_sentinels
 from tamis.data.readers.names import named_by
 from tamis.data.readers.narrowing import check_declared, only_wanted
 from tamis.data.readers.notes import Remarks, as_notes, partition_note
 from tamis.data.readers.paths import find_files
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.reading import Reading
-from tamis.data.readers.sentinels import without_sentinels
 from tamis.data.readers.text.cells import Rows
 from tamis.data.readers.text.lanes import different_columns
 from tamis.data.readers.text.parsing import parse_sheets

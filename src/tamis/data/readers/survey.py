@@ -8,7 +8,7 @@ import polars as pl
 
 from tamis.data.readers.names import shown
 from tamis.data.readers.reading import Reading
-from tamis.data.readers.sentinels import likely_sentinels
+from tamis.data.sentinels import likely
 
 _SHORTEST_FLAT = 20  # rows
 
@@ -30,7 +30,7 @@ class Health(NamedTuple):
         gaps: The cells without a usable value.
         causes: The gaps by their wording, commonest first. On a grid, these count readings.
         flat: The longest stretch at one value, if that is unusual for the column.
-        stand_in: A number that is likely to stand for a gap.
+        stand_in: A likely sentinel, under the name that `inspect --json` gives it.
     """
 
     name: str
@@ -47,7 +47,7 @@ def survey(reading: Reading) -> list[Health]:
     worded: dict[str, dict[str, int]] = defaultdict(dict)
     for name, text, count in reading.tally.iter_rows():
         worded[shown(name)][text] = count
-    sentinels, healths = likely_sentinels(reading.frame), []
+    healths = []
     for column in reading.frame:
         name, kind = column.name, _type(column.dtype)
         values = column.to_numpy() if kind == "number" else np.empty(0)
@@ -59,7 +59,7 @@ def survey(reading: Reading) -> list[Health]:
         ranked = sorted(causes.items(), key=lambda cause: (-cause[1], cause[0]))
         causes = {text: count for text, count in ranked if count > 0}
         unit, n_gaps = reading.units.get(name) or None, n_empty + n_infinite
-        healths.append(Health(name, kind, unit, n_gaps, causes, _flat(values), sentinels.get(name)))
+        healths.append(Health(name, kind, unit, n_gaps, causes, _flat(values), likely(values)))
     return healths
 
 

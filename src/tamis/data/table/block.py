@@ -39,11 +39,11 @@ class Block:
         """Rows × columns, with one unit stride, in whichever memory order avoids a copy."""
         dense, rows = self._dense()
         if not isinstance(rows, slice):
-            return self.lines().T
+            return self.vectors().T
         usable = dense.itemsize in dense.strides and dense.dtype == float_type(dense.dtype)
         return dense[rows] if usable else dense[rows].astype(float_type(dense.dtype))
 
-    def lines(self, spare: Floats | None = None) -> Floats:
+    def vectors(self, spare: Floats | None = None) -> Floats:
         """Columns × rows, C-contiguous. A copy may go into the first rows of `spare`."""
         dense, rows = self._dense()
         dtype = float_type(dense.dtype)
@@ -54,9 +54,9 @@ class Block:
         elif len(rows) * dense.shape[1] < 2**16:  # Too small to be worth compiling a kernel for.
             return np.ascontiguousarray(dense[rows].T, dtype)
         width = dense.shape[1]
-        lines = np.empty((width, len(rows)), dtype) if spare is None else spare[:width]
-        copy_columns(*flatten(dense), rows, lines)
-        return lines
+        vectors = np.empty((width, len(rows)), dtype) if spare is None else spare[:width]
+        copy_columns(*flatten(dense), rows, vectors)
+        return vectors
 
     def take(self, rows: Ints) -> "Block":
         """Some of its rows, given by position."""

@@ -33,6 +33,6 @@ class _DerivedSource:
         return self.table.n_rows, self.table.n_columns
 
     def read(self, columns: Ints) -> Floats:
-        lines, numbers = self.table.gather(columns).T, ~self.table.categorical[columns]
-        lines[numbers] = self.change(lines[numbers])
-        return lines.T
+        vectors, numbers = self.table.gather(columns).T, ~self.table.categorical[columns]
+        vectors[numbers] = self.change(vectors[numbers])
+        return vectors.T

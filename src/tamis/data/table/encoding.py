@@ -1,4 +1,4 @@
-"""Other numbers for a column: level means for a category, and unit length."""
+"""Numbers for a category: the mean target of each level."""
 
 from dataclasses import dataclass
 
@@ -40,7 +40,7 @@ class LevelMeans:
         slots, centred = pooled[slots], outputs - np.average(outputs, 0, weights)
         counts = np.bincount(slots, weights, len(pooled))
         centred = centred if weights is None else centred * weights[:, None]
-        sums = np.column_stack([np.bincount(slots, line, len(pooled)) for line in centred.T])
+        sums = np.column_stack([np.bincount(slots, vector, len(pooled)) for vector in centred.T])
         means = sums / np.where(counts > 0, counts + prior, 1)[:, None]
         return cls(means[pooled], int(np.count_nonzero(counts)))
 
@@ -50,41 +50,28 @@ class LevelMeans:
 
 
 def encode_categories(
-    lines: Floats, categorical: Bools, outputs: Floats, weights: Floats | None = None
+    vectors: Floats, categorical: Bools, outputs: Floats, weights: Floats | None = None
 ) -> tuple[Floats, Ints]:
-    """Replace each category, in columns × rows, by its best single line for predicting `outputs`.
+    """Replace each category, in columns × rows, by its best single vector for predicting `outputs`.
 
     Returns:
-        The lines, copied only if there is a category, and the degrees of freedom that each
+        The vectors, copied only if there is a category, and the degrees of freedom that each
         spent: 1 for a number, levels − 1 for a category. Scores must allow for those.
     """
-    freedom = np.ones(len(lines), np.int64)
+    freedom = np.ones(len(vectors), np.int64)
     if not np.count_nonzero(categorical):
-        return lines, freedom
-    lines = lines.astype(np.float64)
+        return vectors, freedom
+    vectors = vectors.astype(np.float64)
     for j in np.flatnonzero(categorical):
-        encoder = LevelMeans.fit(lines[j], outputs, weights=weights)
-        slots, means = _slots(lines[j]), encoder.means
+        encoder = LevelMeans.fit(vectors[j], outputs, weights=weights)
+        slots, means = _slots(vectors[j]), encoder.means
         counts = np.bincount(slots, weights, len(means))
-        line = (means @ np.linalg.eigh(means.T * counts @ means)[1][:, -1])[slots]
+        vector = (means @ np.linalg.eigh(means.T * counts @ means)[1][:, -1])[slots]
         # With two levels any two numbers serve, even where the means happen to be equal.
-        lines[j] = line if encoder.n_levels > 2 or line.any() else slots
-        lines[j] *= encoder.n_levels > 1
+        vectors[j] = vector if encoder.n_levels > 2 or vector.any() else slots
+        vectors[j] *= encoder.n_levels > 1
         freedom[j] = max(encoder.n_levels - 1, 1)
-    return lines, freedom
-
-
-def unit_line(line: Floats) -> Floats:
-    """Centred and of length 1 along the last axis, with gaps at 0."""
-    if np.count_nonzero(gaps := np.isnan(line)):
-        centred = np.where(gaps, 0.0, line)
-        count = np.maximum((~gaps).sum(axis=-1, keepdims=True), 1)
-        centred -= centred.sum(axis=-1, keepdims=True) / count
-        centred[gaps] = 0
-    else:
-        centred = line - line.sum(axis=-1, keepdims=True) / max(line.shape[-1], 1)
-    length = np.sqrt(np.einsum("...i,...i", centred, centred))[..., None]
-    return centred / np.where(length > 0, length, 1)
+    return vectors, freedom
 
 
 def _slots(codes: Floats) -> Ints:

@@ -96,8 +96,8 @@ def _columns(data: Any) -> tuple[list[str], list[Any]]:
         return data.column_names, list(pl.from_arrow(data, rechunk=False))
     if isinstance(data, pl.DataFrame):
         return data.columns, data.get_columns()
-    lines = np.asarray(data).T
-    return [f"x{position}" for position in range(len(lines))], [as_series(c) for c in lines]
+    vectors = np.asarray(data).T
+    return [f"x{position}" for position in range(len(vectors))], [as_series(c) for c in vectors]
 
 
 def as_series(values: Any) -> pl.Series:

@@ -42,10 +42,10 @@ def interleave(holdings: Sequence[Holding], pieces: Sequence[Any]) -> Any:
         from scipy.sparse import hstack
 
         return hstack(pieces, format="csc")[:, places.argsort()]
-    lines = np.empty((len(places), len(pieces[0])), np.result_type(*{p.dtype for p in pieces}))
+    vectors = np.empty((len(places), len(pieces[0])), np.result_type(*{p.dtype for p in pieces}))
     for holding, piece in zip(holdings, pieces, strict=True):
-        lines[holding.places] = piece.T
-    return lines.T
+        vectors[holding.places] = piece.T
+    return vectors.T
 
 
 @dataclass(frozen=True, eq=False)

@@ -42,7 +42,7 @@ def _cached_array(array: Any) -> Table:
     for some in in_pieces(chunks, lambda _: n_bytes):
         for (row, column), chunk in dask.compute(*some):
             block = Block(as_matrix(chunk), None, slice(0), np.empty(0, bool))
-            cache.write(block.lines(), row, column)
+            cache.write(block.vectors(), row, column)
     return table
 
 

@@ -44,7 +44,7 @@ def mapped_table(matrix: Array) -> Table:
         strip = as_matrix(matrix[rows])
         # Floats have a kernel for this, and whole numbers should stay narrow.
         plain = Block(strip, None, slice(0), np.empty(0, bool))
-        cache.write(plain.lines() if strip.dtype.kind == "f" else strip.T, rows.start, 0)
+        cache.write(plain.vectors() if strip.dtype.kind == "f" else strip.T, rows.start, 0)
         _release(matrix[rows])
 
     parallel(turn, _strips(matrix, engine().piece // engine().threads), "Reading")
@@ -66,13 +66,13 @@ class MappedSource:
         return abs(self.matrix.strides[0]) > abs(self.matrix.strides[1])
 
     def read(self, columns: Ints) -> Array:
-        lines = np.empty((len(columns), self.shape[0]), self.matrix.dtype)
+        vectors = np.empty((len(columns), self.shape[0]), self.matrix.dtype)
         if len(columns):
             span = slice(columns.min(), columns.max() + 1)
             for rows in _strips(self.matrix, 2**24) if self.row_major else [slice(None)]:
-                lines[:, rows] = self.matrix[rows, as_slice(columns)].T
+                vectors[:, rows] = self.matrix[rows, as_slice(columns)].T
                 _release(self.matrix[rows, span])
-        return as_matrix(lines.T)
+        return as_matrix(vectors.T)
 
 
 def _strips(matrix: Array, n_bytes: int) -> list[slice]:

@@ -73,8 +73,8 @@ def shard_bytes(client: Any, n_bytes: float) -> int:
 
 def shard_columns(client: Any, shape: tuple[int, int], itemsize: float = 8) -> list[slice]:
     """The columns of each shard of a matrix."""
-    line = max(shape[0] * itemsize, 1)
-    width = int(np.ceil(shard_bytes(client, line * shape[1]) / line))
+    vector = max(shape[0] * itemsize, 1)
+    width = int(np.ceil(shard_bytes(client, vector * shape[1]) / vector))
     return [slice(start, min(start + width, shape[1])) for start in range(0, shape[1], width)]
 
 

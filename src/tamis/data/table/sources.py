@@ -105,14 +105,14 @@ class ColumnSource:
 
     def read(self, columns: Ints) -> Array:
         dtype = np.float32 if self.single[columns].all() else np.float64
-        lines = np.empty((len(columns), self.shape[0]), dtype)
-        for line, position in zip(lines, columns.tolist(), strict=True):
-            line[:] = _array(self.columns[position])
-        return lines.T
+        vectors = np.empty((len(columns), self.shape[0]), dtype)
+        for vector, position in zip(vectors, columns.tolist(), strict=True):
+            vector[:] = _array(self.columns[position])
+        return vectors.T
 
     def sample(self, columns: Ints, rows: Ints) -> Array:
-        lines = [_array(self.columns[position][rows]) for position in columns.tolist()]
-        return np.array(lines, np.float64).reshape(len(columns), len(rows))
+        vectors = [_array(self.columns[position][rows]) for position in columns.tolist()]
+        return np.array(vectors, np.float64).reshape(len(columns), len(rows))
 
 
 def _array(column: Any) -> Array:

@@ -71,17 +71,17 @@ class CachedSource:
     row_major = False
 
     def read(self, columns: Ints) -> Array:
-        lines = np.empty((len(columns), self.shape[0]), self.dtype)
+        vectors = np.empty((len(columns), self.shape[0]), self.dtype)
         jumps = np.flatnonzero(np.diff(columns, prepend=-2) != 1)
         for start, stop in pairwise([*jumps, len(columns)]):
-            self.scratch.read_into(lines[start:stop], self._position(0, int(columns[start])))
-        return lines.T
+            self.scratch.read_into(vectors[start:stop], self._position(0, int(columns[start])))
+        return vectors.T
 
-    def write(self, lines: Array, row: int, column: int) -> None:
+    def write(self, vectors: Array, row: int, column: int) -> None:
         """Set a rectangle, given as columns × rows, from this row and column on."""
-        lines = np.ascontiguousarray(lines, self.dtype)
-        for place, line in enumerate([lines] if lines.shape[1] == self.shape[0] else lines):
-            self.scratch.write(line, self._position(row, column + place))
+        vectors = np.ascontiguousarray(vectors, self.dtype)
+        for place, vector in enumerate([vectors] if vectors.shape[1] == self.shape[0] else vectors):
+            self.scratch.write(vector, self._position(row, column + place))
 
     def _position(self, row: int, column: int) -> int:
         return self.offset + (column * self.shape[0] + row) * self.dtype.itemsize

@@ -114,9 +114,11 @@ class Table:
             columns=self.columns[chosen],
         )
 
-    def holding(self, lines: Floats) -> "Table":
+    def holding(self, vectors: Floats) -> "Table":
         """The same columns over these values, given as columns × rows."""
-        return replace(self, source=MatrixSource(lines.T), columns=np.arange(len(lines)), rows=None)
+        return replace(
+            self, source=MatrixSource(vectors.T), columns=np.arange(len(vectors)), rows=None
+        )
 
     def block(self, columns: slice) -> Block:
         stored = self.source.read(self.columns[columns])
@@ -125,17 +127,17 @@ class Table:
     def gather(self, columns: ArrayLike) -> Floats:
         """A float64 copy of a few columns, rows × columns in column order, with NaN for gaps."""
         chosen, source, rows = np.asarray(columns, np.int64), self.source, self.rows
-        lines = np.empty((len(chosen), self.n_rows))
+        vectors = np.empty((len(chosen), self.n_rows))
         if rows is not None and 4 * len(rows) < source.shape[0] and hasattr(source, "sample"):
-            lines[:] = source.sample(self.columns[chosen], rows)
+            vectors[:] = source.sample(self.columns[chosen], rows)
         else:
             width = max(GATHERED // max(source.shape[0], 1), 1)
-            for start in range(0, len(lines), width):
+            for start in range(0, len(vectors), width):
                 some = chosen[start : start + width]
                 stored, span = source.read(self.columns[some]), slice(start, start + width)
-                lines[span] = Block(stored, rows, span, self.categorical[some]).lines()
-        lines[np.isinf(lines)] = np.nan
-        return lines.T
+                vectors[span] = Block(stored, rows, span, self.categorical[some]).vectors()
+        vectors[np.isinf(vectors)] = np.nan
+        return vectors.T
 
     def best(self, scores: Floats) -> int:
         """The column with the highest score. `precedence` settles a tie; NaN never wins."""

@@ -127,17 +127,20 @@ def _partners(table: Table, timeline: Timeline, periods: Ints, tags: list[int]) 
 
 
 def _own_change(grid: Grid, periods: Ints, tests: int, block: Block) -> Change | None:
-    lines = grid.lines(block)
-    read = np.flatnonzero(lines.readings(0))
+    vectors = grid.vectors(block)
+    read = np.flatnonzero(vectors.readings(0))
     if (periods[read] == GOOD).sum() < FEWEST_GOOD:  # a set point, rather than an analyser
-        read = np.flatnonzero(lines.known[0])
-    line, own = lines.values[0, read], _periods_of(read, periods)
+        read = np.flatnonzero(vectors.known[0])
+    vector, own = vectors.values[0, read], _periods_of(read, periods)
     if (own == GOOD).sum() < FEWEST_GOOD or not (own == BAD).any():
         return None
-    level, spread = (_on_grid(shift, read, tests) for shift in level_and_spread(line, own))
+    level, spread = (_on_grid(shift, read, tests) for shift in level_and_spread(vector, own))
     is_level = level.z >= spread.z
     if max(level.chance, spread.chance) < FALSE_ALARM:  # Each sets off the other's test.
-        good, bad = line[own == GOOD], line[(own == BAD) & (read >= min(level.onset, spread.onset))]
+        good, bad = (
+            vector[own == GOOD],
+            vector[(own == BAD) & (read >= min(level.onset, spread.onset))],
+        )
         low, high = np.quantile(bad if len(bad) else good, TAILS) - np.quantile(good, TAILS)
         is_level = abs(high + low) >= abs(high - low) / 2  # A spread moves the tails apart.
     return Change(0, "level" if is_level else "spread", _combined(level, spread))
@@ -145,25 +148,25 @@ def _own_change(grid: Grid, periods: Ints, tests: int, block: Block) -> Change |
 
 def _relation(grid: Grid, periods: Ints, tests: int, block: Block) -> Shift:
     """The clearest shift in what the first tag's partners leave of it, each at its best lag."""
-    lines, good = grid.lines(block), periods == GOOD
+    vectors, good = grid.vectors(block), periods == GOOD
     learnt = np.flatnonzero(good)[-LEARNT_FROM:]
     stretch = slice(learnt[0], learnt[-1] + 1)
-    recent = lines._replace(values=lines.values[:, stretch], known=lines.known[:, stretch])
+    recent = vectors._replace(values=vectors.values[:, stretch], known=vectors.known[:, stretch])
     white = innovations(recent, good[stretch])
     max_lag = min(grid.max_lag, len(learnt) // 8)
     by_lag = np.empty((len(white) - 1, max_lag + 1))
     lagged_products(white[1:], white[0, max_lag:], by_lag)
     lags = np.abs(by_lag).argmax(axis=1)
     inputs = np.array(
-        [np.roll(line, lag) for line, lag in zip(lines.values[1:], lags, strict=True)]
+        [np.roll(vector, lag) for vector, lag in zip(vectors.values[1:], lags, strict=True)]
     )
-    known = [np.roll(seen, lag) for seen, lag in zip(lines.known[1:], lags, strict=True)]
-    read = np.flatnonzero(lines.readings(0) & np.all(known, axis=0))
+    known = [np.roll(seen, lag) for seen, lag in zip(vectors.known[1:], lags, strict=True)]
+    read = np.flatnonzero(vectors.readings(0) & np.all(known, axis=0))
     read = read[read >= lags.max()]
-    line, own = lines.values[0, read], _periods_of(read, periods)
+    vector, own = vectors.values[0, read], _periods_of(read, periods)
     inputs = np.vstack([inputs, np.ones(len(good))])[:, read]
     weighted = inputs * (own == GOOD)
-    left = line - solve(weighted @ inputs.T, weighted @ line) @ inputs
+    left = vector - solve(weighted @ inputs.T, weighted @ vector) @ inputs
     return _combined(*(_on_grid(shift, read, tests) for shift in level_and_spread(left, own)))
 
 

@@ -1,6 +1,6 @@
-"""The test for a shift in one line, which serves for levels, spreads and relations alike.
+"""The test for a shift in one vector, which serves for levels, spreads and relations alike.
 
-An autoregression learns in the good period how the line drifts. A shift then shows in its
+An autoregression learns in the good period how the vector drifts. A shift then shows in its
 one-step errors, as a jump that fades or as a lasting offset, and both are sought at every onset.
 """
 
@@ -19,20 +19,20 @@ OTHER, GOOD, LEAD_IN, BAD = range(4)  # the period of a reading
 FEWEST_GOOD = 20  # readings, below which not even a spread is known within a third
 STRETCHES = 16  # of the good period
 EXCUSED = 2  # of those may hold an upset of their own, without making upsets ordinary
-SMOOTHED = 8  # readings: enough to tell a line's own movement from its sensor's noise
+SMOOTHED = 8  # readings: enough to tell a vector's own movement from its sensor's noise
 CLIP = 4.0  # standard deviations, so that one jump is not taken for a new spread
-WORTH_A_LOOK = 0.05  # A higher chance in one line is neither a finding nor a near miss.
-LARGEST_Z = 1000.0  # for a line that never moved before
+WORTH_A_LOOK = 0.05  # A higher chance in one vector is neither a finding nor a near miss.
+LARGEST_Z = 1000.0  # for a vector that never moved before
 FAR = 2.0  # standard deviations of the good period
 ONSET_TOLERANCE = 9.0  # z²: the onsets within three standard errors of the best are all plausible
 
 
 class Shift(NamedTuple):
-    """The clearest shift of a line.
+    """The clearest shift of a vector.
 
     Attributes:
         z: Its size, in standard errors of ordinary drift.
-        chance: That of so clear a shift in this line, anywhere in the bad period.
+        chance: That of so clear a shift in this vector, anywhere in the bad period.
         onset: The likeliest reading at which it began.
         begun: The reading by which it had surely begun.
     """
@@ -44,19 +44,19 @@ class Shift(NamedTuple):
 
 
 class Drift:
-    """A line's autoregression on some readings, with the memory that Schwarz's rule allows.
+    """A vector's autoregression on some readings, with the memory that Schwarz's rule allows.
 
     Attributes:
         errors: The one-step error of every reading, with unit variance where it was fitted.
         shapes: What a lasting offset and a jump do to the errors, as `shift_scores` takes it.
     """
 
-    def __init__(self, line: Floats, periods: Ints, fitted: Bools) -> None:
+    def __init__(self, vector: Floats, periods: Ints, fitted: Bools) -> None:
         self._periods, self._fitted = periods, fitted
         self._n = n = int(fitted.sum())
         spans = memory(n)
-        past = np.empty((len(spans) + 1, len(line)))
-        past_sums(line, spans, past)
+        past = np.empty((len(spans) + 1, len(vector)))
+        past_sums(vector, spans, past)
         past -= (past @ fitted / n)[:, None]
         gram = (past * fitted) @ past.T
         floor = EXACT * max(past[0] @ past[0], 1e-290)
@@ -64,7 +64,7 @@ class Drift:
         left = np.array([max(gram[0, 0] - w @ gram[1 : len(w) + 1, 0], floor) for w in fits])
         k = int(np.argmin(n * np.log(left) + np.log(n) * np.arange(len(left))))
         self._past, self._gram = past[1 : k + 1], gram[1 : k + 1, 1 : k + 1]
-        self._line, self._scale = past[0], np.sqrt(left[k] / (n - k - 1))
+        self._vector, self._scale = past[0], np.sqrt(left[k] / (n - k - 1))
         self.errors = (past[0] - fits[k] @ self._past) / self._scale
         self.errors[periods == OTHER] = 0
         # Nothing is watched for longer than the good period has several examples of.
@@ -75,7 +75,7 @@ class Drift:
         self.shapes = [np.ones(len(lengths)), jump][: 1 + bool(k)]
         self._starts = starts = np.flatnonzero(periods >= LEAD_IN)
         waits = bad[bad.searchsorted(starts).clip(max=len(bad) - 1)] - starts
-        # What began earlier counts if it lasts into the bad period, or left the line far out there.
+        # What began earlier counts if it lasts into the bad period, or left the values far out.
         lasting = abs(past[0, bad].mean() - past[0, periods == GOOD].mean())
         self._counts = (waits < lengths[:, None]) | (lasting > FAR * past[0, periods == GOOD].std())
         self._tests = 2 * len(lengths) * np.ceil(2 * len(starts) / lengths)
@@ -97,16 +97,16 @@ class Drift:
         return peaks / self._inflation(heights) / self._forecast_error(heights, onsets)
 
     def stands_out(self, heights: Floats, peaks: Floats, onsets: Ints) -> Bools:
-        """Whether each peak moves the line further than it commonly moves by itself.
+        """Whether each peak moves the vector further than it commonly moves by itself.
 
-        A smooth line can make a jump that is very sudden, and yet of no consequence.
+        A smooth vector can make a jump that is very sudden, and yet of no consequence.
         """
-        lengths, fitted = self._lengths, self._line[self._fitted]
+        lengths, fitted = self._lengths, self._vector[self._fitted]
         means = np.convolve(fitted, np.ones(SMOOTHED) / SMOOTHED, "valid")
         usual = max(np.sqrt(np.mean((means[n:] - means[:-n]) ** 2)) for n in lengths)
         if heights is self.shapes[0]:
             sizes = [
-                self._line[start : start + n].mean()
+                self._vector[start : start + n].mean()
                 for start, n in zip(onsets, lengths, strict=True)
             ]
             return np.abs(sizes) > usual
@@ -156,26 +156,26 @@ def _scores(errors: Floats, heights: Floats) -> Floats:
     return np.abs(scores, out=scores)
 
 
-def level_and_spread(line: Floats, periods: Ints) -> tuple[Shift, Shift]:
-    """The clearest shift of a line's level, and that of the size of its one-step errors."""
+def level_and_spread(vector: Floats, periods: Ints) -> tuple[Shift, Shift]:
+    """The clearest shift of a vector's level, and that of the size of its one-step errors."""
     if (periods == GOOD).sum() < FEWEST_GOOD or not (periods == BAD).any():
         return Shift(), Shift()
     n_good, span = np.sum(periods == GOOD), np.ptp(np.flatnonzero(periods != OTHER)) + 1
     pull = max(1 - n_good / (span - n_good), 0)
-    level, errors = _shift(_despiked(line, periods == GOOD), periods, pull)
+    level, errors = _shift(_despiked(vector, periods == GOOD), periods, pull)
     # A new level offsets the errors, so their recent mean goes. A size's root is nearly normal.
     errors = errors - np.convolve(errors, np.ones(SMOOTHED) / SMOOTHED)[: len(errors)]
     sizes = np.abs(errors).clip(max=CLIP)
     return level, _shift(np.sqrt(sizes), periods, 0.0)[0]
 
 
-def _shift(line: Floats, periods: Ints, pull: float) -> tuple[Shift, Floats]:
-    """The clearest shift that reaches into the bad period, and the line's one-step errors.
+def _shift(vector: Floats, periods: Ints, pull: float) -> tuple[Shift, Floats]:
+    """The clearest shift that reaches into the bad period, and the vector's one-step errors.
 
-    A short good period cannot show how far a line wanders over a long bad one. So the evidence is
+    A short good period cannot show how far a vector wanders over a long bad one. So the evidence is
     drawn, with the weight `pull`, towards that against the drift of both periods together.
     """
-    drift, best, pooled = Drift(line, periods, periods == GOOD), Shift(), None
+    drift, best, pooled = Drift(vector, periods, periods == GOOD), Shift(), None
     for heights in drift.shapes:
         peaks, onsets = drift.peaks(heights)
         if drift.chance(peaks).min() > WORTH_A_LOOK:
@@ -184,7 +184,7 @@ def _shift(line: Floats, periods: Ints, pull: float) -> tuple[Shift, Floats]:
             heights, peaks, onsets
         )
         if pull:
-            pooled = pooled or Drift(line, periods, periods != OTHER)
+            pooled = pooled or Drift(vector, periods, periods != OTHER)
             both = max(pooled.discounted(h, *pooled.peaks(h)).max() for h in pooled.shapes)
             z = alone * both / ((1 - pull) * both + pull * alone + 1e-300)
         chances = drift.chance(z)
@@ -195,8 +195,8 @@ def _shift(line: Floats, periods: Ints, pull: float) -> tuple[Shift, Floats]:
     return best, drift.errors
 
 
-def _despiked(line: Floats, good: Bools) -> Floats:
+def _despiked(vector: Floats, good: Bools) -> Floats:
     """With each lone reading brought within four usual steps of its nearer neighbour."""
-    limit = 4 * np.abs(np.diff(line[good])).mean()
-    low, high = np.minimum(line[:-2], line[2:]), np.maximum(line[:-2], line[2:])
-    return np.r_[line[0], line[1:-1].clip(low - limit, high + limit), line[-1]]
+    limit = 4 * np.abs(np.diff(vector[good])).mean()
+    low, high = np.minimum(vector[:-2], vector[2:]), np.maximum(vector[:-2], vector[2:])
+    return np.r_[vector[0], vector[1:-1].clip(low - limit, high + limit), vector[-1]]

@@ -1,4 +1,4 @@
-"""Tags as standardised lines with one value for each step of time."""
+"""Tags as standardised vectors with one value for each step of time."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from tamis.rows.readings import repeats
 from tamis.rows.timeline import APART, Timeline
 
 
-class Lines(NamedTuple):
+class Vectors(NamedTuple):
     """Tags × steps, with each gap at the last value.
 
     Attributes:
@@ -64,8 +64,8 @@ class Grid:
         spread[self.slots[self.usable]] = values[self.usable]
         return spread
 
-    def lines(self, block: Block) -> Lines:
-        recorded = block.lines()
+    def vectors(self, block: Block) -> Vectors:
+        recorded = block.vectors()
         values = np.full((len(recorded), len(self.settled)), np.nan)
         if len(self.slots) == len(self.settled) and self.usable.all():
             values[:] = recorded
@@ -76,11 +76,13 @@ class Grid:
             *(np.split(a, self.starts[1:], 1) for a in (values, known)), strict=True
         ):
             series -= (series.sum(axis=1, where=seen) / seen.sum(axis=1).clip(1))[:, None]
-            for line in np.flatnonzero(~seen.all(axis=1)):
-                series[line, ~seen[line]] = np.nan
-                series[line, 0] = series[line, seen[line].argmax()] if seen[line].any() else 0
-                hold(own := series[line].copy(), np.arange(series.shape[1]), APART)
-                series[line] = own
+            for vector in np.flatnonzero(~seen.all(axis=1)):
+                series[vector, ~seen[vector]] = np.nan
+                series[vector, 0] = (
+                    series[vector, seen[vector].argmax()] if seen[vector].any() else 0
+                )
+                hold(own := series[vector].copy(), np.arange(series.shape[1]), APART)
+                series[vector] = own
         scales = np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
         values /= np.where(scales > 0, scales, 1)[:, None]
-        return Lines(values, scales, known)
+        return Vectors(values, scales, known)

@@ -53,20 +53,20 @@ class Inputs:
         n_linear: How many inputs come before the products.
     """
 
-    def __init__(self, lines: Floats, counted: Bools, max_lag: int) -> None:
-        """`lines` is tags × steps. `counted` marks rows among its last steps."""
-        self.shapes, self._lines, self._counted = shapes(max_lag), lines, counted
-        self._start = lines.shape[1] - len(counted)
-        self._totals = np.zeros((len(lines), lines.shape[1] + 1))
-        np.cumsum(lines, axis=1, out=self._totals[:, 1:])
+    def __init__(self, vectors: Floats, counted: Bools, max_lag: int) -> None:
+        """`vectors` is tags × steps. `counted` marks rows among its last steps."""
+        self.shapes, self._vectors, self._counted = shapes(max_lag), vectors, counted
+        self._start = vectors.shape[1] - len(counted)
+        self._totals = np.zeros((len(vectors), vectors.shape[1] + 1))
+        np.cumsum(vectors, axis=1, out=self._totals[:, 1:])
         lags, spans, weights, tests = self.shapes
         runs = np.flatnonzero(np.diff(counted, prepend=False, append=False)).reshape(-1, 2)
-        sums, changes = np.empty((2, len(lines), len(lags)))
+        sums, changes = np.empty((2, len(vectors), len(lags)))
         difference_squares(self._totals, lags, spans, runs + self._start + 1, sums)
-        difference_squares(lines, lags, spans, runs + self._start, changes)
+        difference_squares(vectors, lags, spans, runs + self._start, changes)
         self.squares = np.hstack([sums, changes]).ravel()
-        self.first = self.second = np.repeat(np.arange(len(lines)), len(weights))
-        self.lags, self.tests = np.tile(lags, 2 * len(lines)), np.tile(tests, len(lines))
+        self.first = self.second = np.repeat(np.arange(len(vectors)), len(weights))
+        self.lags, self.tests = np.tile(lags, 2 * len(vectors)), np.tile(tests, len(vectors))
         self.second_lags = self.lags
         self.n_linear = len(self.first)
         self._factors, self._pairs = np.empty((0, len(counted))), np.triu_indices(0)
@@ -94,15 +94,15 @@ class Inputs:
             return self._factors[left] * self._factors[right]
         tag, shape = divmod(place, len(self.shapes.weights))
         is_change, window = divmod(shape, len(self.shapes.lags))
-        line = self._lines[tag] if is_change else self._totals[tag, 1:]
+        vector = self._vectors[tag] if is_change else self._totals[tag, 1:]
         newest = self._start - self.shapes.lags[window]
         oldest, n = newest - self.shapes.spans[window], len(self._counted)
-        return (line[newest : newest + n] - line[oldest : oldest + n]) * self._counted
+        return (vector[newest : newest + n] - vector[oldest : oldest + n]) * self._counted
 
     def linear_products(self, vector: Floats) -> Floats:
         """The product of each linear input with a vector that is 0 on rows that do not count."""
-        by_lag = np.empty((len(self._lines), self.shapes.weights.shape[1]))
-        lagged_products(self._lines, vector, by_lag)
+        by_lag = np.empty((len(self._vectors), self.shapes.weights.shape[1]))
+        lagged_products(self._vectors, vector, by_lag)
         return (by_lag @ self.shapes.weights.T).ravel()
 
     def loudest_lags(self, vector: Floats) -> tuple[Ints, Floats]:
@@ -111,12 +111,12 @@ class Inputs:
         A tag that acts through a square or a product may not correlate with the target at all,
         but the target's errors are large when it is far from its mean.
         """
-        lines, line = self._lines**2, vector**2
-        lines -= lines.mean(axis=1, keepdims=True)
-        line = (line - line[self._counted].mean()) * self._counted
-        by_lag = np.empty((len(lines), self.shapes.weights.shape[1] - 1))
-        lagged_products(lines, line, by_lag)
-        norms = np.sqrt(np.einsum("ij,ij->i", lines, lines) * (line @ line)).clip(1e-300)
+        vectors, vector = self._vectors**2, vector**2
+        vectors -= vectors.mean(axis=1, keepdims=True)
+        vector = (vector - vector[self._counted].mean()) * self._counted
+        by_lag = np.empty((len(vectors), self.shapes.weights.shape[1] - 1))
+        lagged_products(vectors, vector, by_lag)
+        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors) * (vector @ vector)).clip(1e-300)
         return by_lag[:, 1:].argmax(axis=1) + 1, by_lag[:, 1:].max(axis=1) / norms
 
     def curved_products(self, vector: Floats) -> Floats:

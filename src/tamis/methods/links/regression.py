@@ -40,7 +40,7 @@ class Regression:
         self.inputs, self.n_rows, self._fixed = inputs, n_rows - len(fixed), fixed
         self.target = target - fixed @ target @ fixed
         self._floor = EXACT * (target @ target)
-        self._projections = np.array([inputs.linear_products(line) for line in fixed])
+        self._projections = np.array([inputs.linear_products(vector) for vector in fixed])
         self._products = inputs.linear_products(self.target)
         self._vectors: dict[int, Floats] = {}
         self._cross: dict[int, Floats] = {}
@@ -50,7 +50,9 @@ class Regression:
         """Offer the product of each pair of these linear inputs too."""
         self.inputs.add_products(places)
         curved = self.inputs.curved_products
-        self._projections = np.hstack([self._projections, [curved(line) for line in self._fixed]])
+        self._projections = np.hstack(
+            [self._projections, [curved(vector) for vector in self._fixed]]
+        )
         self._products = np.r_[self._products, curved(self.target)]
         self._cross = {i: np.r_[self._cross[i], curved(self._vectors[i])] for i in self.chosen}
 
@@ -142,12 +144,12 @@ def jackknifed(part: Floats, residual: Floats) -> float:
     return 1 / variance
 
 
-def _orthonormal(lines: Floats) -> Floats:
+def _orthonormal(vectors: Floats) -> Floats:
     """A basis of the same span. The second round mends the rounding of the first."""
     for _ in range(2):
-        gram = lines @ lines.T
+        gram = vectors @ vectors.T
         scales = np.sqrt(gram.diagonal().clip(1e-300))
         sizes, axes = np.linalg.eigh(gram / scales / scales[:, None])
         kept = sizes > EXACT
-        lines = (axes[:, kept] / np.sqrt(sizes[kept])).T / scales @ lines
-    return lines
+        vectors = (axes[:, kept] / np.sqrt(sizes[kept])).T / scales @ vectors
+    return vectors

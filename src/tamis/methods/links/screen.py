@@ -15,7 +15,7 @@ from tamis._kernels.crosslags import window_peaks
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.data.scan import prepare
 from tamis.data.table import Block, Table
-from tamis.methods.links.grid import Grid, Lines
+from tamis.methods.links.grid import Grid, Vectors
 from tamis.rows.noise import Whitener
 
 CLIP = 4.0  # standard deviations, so that one event cannot own a correlation
@@ -55,11 +55,11 @@ def candidates(table: Table, grid: Grid, least: float, sizes: tuple[int, int]) -
     ]
 
 
-def innovations(lines: Lines, settled: Bools) -> Floats:
-    """What each line's own past leaves of it, scaled so that the product of two lines is a z."""
-    white = np.empty_like(lines.values)
-    for line, known, out in zip(lines.values, lines.known, white, strict=True):
-        noise = Whitener.fit(line, np.flatnonzero(~settled))(line[None].copy())[0] * known
+def innovations(vectors: Vectors, settled: Bools) -> Floats:
+    """What each tag's own past leaves of it, scaled so that the product of two is a z value."""
+    white = np.empty_like(vectors.values)
+    for vector, known, out in zip(vectors.values, vectors.known, white, strict=True):
+        noise = Whitener.fit(vector, np.flatnonzero(~settled))(vector[None].copy())[0] * known
         limit = CLIP * np.sqrt(noise @ noise / max(known.sum(), 1))
         noise = noise.clip(-limit, limit)
         out[:] = noise * np.sqrt(np.sqrt(settled.sum()) / max(noise @ noise, 1e-290))
@@ -67,7 +67,7 @@ def innovations(lines: Lines, settled: Bools) -> Floats:
 
 
 def _spectra(grid: Grid, length: int, block: Block) -> Spectra:
-    white = innovations(grid.lines(block), grid.settled).astype(np.float32)
+    white = innovations(grid.vectors(block), grid.settled).astype(np.float32)
     white = np.pad(white, ((0, 0), (0, -white.shape[1] % length)))
     spectra = fft.rfft(white.reshape(len(white), -1, length))
     return Spectra(block.columns.start, spectra.transpose(2, 0, 1).copy())

@@ -42,8 +42,8 @@ def sources(grid: Grid, needed: float, same_step: bool, block: Block) -> list[So
 
     It is None if the first tag has too few readings. `needed` is the z² for a lag of one step.
     """
-    values, scales, _ = lines = grid.lines(block)
-    counted = lines.readings(0) & grid.settled
+    values, scales, _ = vectors = grid.vectors(block)
+    counted = vectors.readings(0) & grid.settled
     smooth = is_smooth(np.delete(np.diff(values[0]), grid.starts[1:] - 1))
     counted[without_past(len(counted), grid.starts[1:], smooth)] = False
     counted = counted[grid.max_lag + 1 :]
@@ -65,19 +65,19 @@ def sources(grid: Grid, needed: float, same_step: bool, block: Block) -> list[So
 class _Fit:
     """A target's regression, with the prices and tests that decide which tags stay in it."""
 
-    def __init__(self, lines: Floats, counted: Bools, max_lag: int, needed: float) -> None:
+    def __init__(self, vectors: Floats, counted: Bools, max_lag: int, needed: float) -> None:
         self._needed, n = needed, int(counted.sum())
         self._spans = memory(n)
-        history = np.empty((len(self._spans) + 1, lines.shape[1]))
-        past_sums(lines[0], self._spans, history)
+        history = np.empty((len(self._spans) + 1, vectors.shape[1]))
+        past_sums(vectors[0], self._spans, history)
         history = history[:, -len(counted) :] * counted
         trend = np.linspace(-1, 1, len(counted)) * counted
         self._own = np.vstack([history[1:], counted, trend])
         self._target, self._horizon = history[0], max(2 * max_lag, len(counted) // 8)
-        self.inputs = Inputs(lines, counted, max_lag)
+        self.inputs = Inputs(vectors, counted, max_lag)
         self.regression = Regression(self.inputs, history[0], self._own, n)
         self._price = np.log(n)  # Schwarz's, for each input
-        self._entry = np.r_[0, np.full(len(lines) - 1, max(needed - self._price, 0))]
+        self._entry = np.r_[0, np.full(len(vectors) - 1, max(needed - self._price, 0))]
 
     def settle(self, same_step: bool) -> dict[int, float]:
         """Choose inputs, bar the tag that falls furthest short, and repeat. Gives the weights."""

@@ -9,13 +9,14 @@ import numpy as np
 from tamis.arrays import Array, Floats, Ints
 from tamis.methods.copies import SIMILAR
 from tamis.rows.noise import EXACT, joint_fit, memory
+from tamis.scores.vectors import correlations
 
 FALSE_ALARM = 0.01  # the chance that a target unrelated to every tag gets a pick
 CLIP = 3.0  # standard deviations
 HEAVY = 0.95  # Clipping leaves normal noise 99% of its variance, and heavy tails less than this.
 EVENT = 9  # neighbouring readings that one event spreads over, once whitened
 FEWEST_CYCLES = 6  # Anything slower is drift, which the whitener deals with.
-DOMINANT = 0.3  # An event with this share of a line's power must not be its only support,
+DOMINANT = 0.3  # An event with this share of a vector's power must not be its only support,
 CYCLE = 0.03  # and nor must the cycles that have this share each.
 _SMOOTH = [n for n in range(1, 64) if 210**5 % n == 0]  # no prime factor above 7
 
@@ -37,26 +38,26 @@ def freedom(n_readings: int, n_inputs: int) -> float:
 
 
 def support(
-    residual: Floats, line: Floats, slope: float, n_inputs: int, blanks: Ints, least: float = 0
+    residual: Floats, vector: Floats, slope: float, n_inputs: int, blanks: Ints, least: float = 0
 ) -> float:
-    """The evidence that a line explains a residual, as z².
+    """The evidence that a vector explains a residual, as z².
 
     It is the likelihood ratio, with the noise's memory fitted afresh on either side, so drift
     earns nothing. It is then discounted as far as it rests on one event or on cycles.
     If it falls short of `least` even before that, it counts as 0.
     """
-    share, white, target = joint_fit(residual, line, slope, blanks)
-    if -freedom(len(line), n_inputs) * math.log(share) <= least or not white.any():
+    share, white, target = joint_fit(residual, vector, slope, blanks)
+    if -freedom(len(vector), n_inputs) * math.log(share) <= least or not white.any():
         return 0.0
     return discounted(share, white, target, n_inputs)
 
 
 def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> float:
-    """The z² of a line that leaves `share` of the noise, less what coincidence could explain.
+    """The z² of a vector that leaves `share` of the noise, less what coincidence could explain.
 
     Args:
-        share: The whitened squares left with the line, over those left without it.
-        white: The whitened line.
+        share: The whitened squares left with the vector, over those left without it.
+        white: The whitened vector.
         target: The whitened residual that it is to explain.
         n_inputs: How many other inputs were fitted.
     """
@@ -70,11 +71,11 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
     return freedom(len(white), n_inputs) * surprise
 
 
-def _clipped(line: Floats) -> Floats:
+def _clipped(vector: Floats) -> Floats:
     for _ in range(3):
-        limit = CLIP * line.std()
-        line = np.clip(line, -limit, limit)
-    return line - line.mean()
+        limit = CLIP * vector.std()
+        vector = np.clip(vector, -limit, limit)
+    return vector - vector.mean()
 
 
 def _surprise(white: Floats, target: Floats) -> float:
@@ -83,7 +84,9 @@ def _surprise(white: Floats, target: Floats) -> float:
     slope = white @ target / max(float(white @ white), 1e-300)
     left = target - slope * white
     spectra = np.fft.rfft(np.array([white, target]), _fast_length(n))
-    powers = [line.real**2 + line.imag**2 for line in (spectra[0], spectra[1] - slope * spectra[0])]
+    powers = [
+        vector.real**2 + vector.imag**2 for vector in (spectra[0], spectra[1] - slope * spectra[0])
+    ]
     inflation = _inflation(white**2, left**2) * _inflation(*powers)
     return min(
         -math.log(max(float(left @ left) / max(float(target @ target), 1e-300), EXACT)) / inflation,
@@ -93,7 +96,7 @@ def _surprise(white: Floats, target: Floats) -> float:
 
 
 def _inflation(power: Floats, noise: Floats) -> float:
-    """How much louder the noise is where the line is loud, by time or by frequency.
+    """How much louder the noise is where the vector is loud, by time or by frequency.
 
     These are White's and Bartlett's corrections to a variance, shrunk by their own chance error.
     """
@@ -104,7 +107,7 @@ def _inflation(power: Floats, noise: Floats) -> float:
 
 
 def _event(power: Floats) -> slice | None:
-    """The few readings that dominate a line, if there are such."""
+    """The few readings that dominate a vector, if there are such."""
     width = min(EVENT, len(power) // 20 + 1)
     sums = np.convolve(power, np.ones(width), "valid")
     start = int(sums.argmax())
@@ -123,12 +126,12 @@ def _cycles(power: Floats) -> Ints | None:
     return (peaks[:, None] + np.arange(-3, 4)).clip(max=len(power) - 1) if len(peaks) else None
 
 
-def _without(stretch: slice | Ints | None, line: Array, target: Array) -> float:
+def _without(stretch: slice | Ints | None, vector: Array, target: Array) -> float:
     """−log(1 − r²) outside a stretch; infinite if there is none."""
     if stretch is None:
         return math.inf
     # Differences, because a large event leaves a faint, smooth echo in every other value.
-    a, b = (np.diff(np.delete(values, stretch)) for values in (line, target))
+    a, b = (np.diff(np.delete(values, stretch)) for values in (vector, target))
     r2 = np.vdot(a, b).real ** 2 / (np.vdot(a, a).real * np.vdot(b, b).real + 1e-300)
     return -math.log(max(1 - r2, EXACT))
 
@@ -139,30 +142,23 @@ def _fast_length(n: int) -> int:
     return max(q for q in _SMOOTH if q <= n >> spare) << spare
 
 
-def changes_alike(lines: Floats) -> Floats:
-    """The correlation of the first line's changes with each other's, at the scale where it peaks.
+def changes_alike(vectors: Floats) -> Floats:
+    """The correlation of the first vector's changes with each other's, at the scale where it peaks.
 
     Unrelated drifts have none, and a noisy twin has it once its noise is averaged away.
     """
-    found = [correlations(np.diff(lines))]
-    while lines.shape[1] >= 128 and len(found) < 4:
-        lines = lines[:, : lines.shape[1] // 4 * 4].reshape(len(lines), -1, 4) @ np.ones(4)
-        found.append(correlations(np.diff(lines)))
+    found = [correlations(np.diff(vectors))]
+    while vectors.shape[1] >= 128 and len(found) < 4:
+        vectors = vectors[:, : vectors.shape[1] // 4 * 4].reshape(len(vectors), -1, 4) @ np.ones(4)
+        found.append(correlations(np.diff(vectors)))
     return np.take_along_axis(np.array(found), np.abs(found).argmax(axis=0)[None], 0)[0]
 
 
-def repeats(lines: Floats, effects: Floats) -> bool:
-    """Whether the last line is a near-copy of another, in levels and in changes.
+def repeats(vectors: Floats, effects: Floats) -> bool:
+    """Whether the last vector is a near-copy of another, in levels and in changes.
 
     If the two `effects` oppose each other, it is their difference that matters, and it is not.
     """
-    levels = correlations(lines[::-1])[::-1]
+    levels = correlations(vectors[::-1])[::-1]
     close = np.flatnonzero((np.abs(levels) >= SIMILAR) & (levels * effects[:-1] * effects[-1] > 0))
-    return bool(len(close) and np.abs(changes_alike(lines[[-1, *close]])).max() >= SIMILAR)
-
-
-def correlations(lines: Floats) -> Floats:
-    """Of the first line with each of the others."""
-    centred = lines - lines.sum(axis=1, keepdims=True) / max(lines.shape[1], 1)
-    norms = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-    return centred[1:] @ centred[0] / np.maximum(norms[1:] * norms[0], 1e-300)
+    return bool(len(close) and np.abs(changes_alike(vectors[[-1, *close]])).max() >= SIMILAR)

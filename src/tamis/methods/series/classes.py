@@ -34,18 +34,18 @@ class Filter:
     gains: Floats
     roots: Floats
 
-    def raw(self, lines: Floats) -> Floats:
-        innovations(lines, self.keeps, self.gains, self.roots)
-        return lines
+    def raw(self, vectors: Floats) -> Floats:
+        innovations(vectors, self.keeps, self.gains, self.roots)
+        return vectors
 
     @cached_property
     def _intercept(self) -> Floats:
-        line = self.raw(np.ones((1, len(self.keeps))))[0]
-        return line / (np.linalg.norm(line) or 1)
+        vector = self.raw(np.ones((1, len(self.keeps))))[0]
+        return vector / (np.linalg.norm(vector) or 1)
 
-    def __call__(self, lines: Floats) -> Floats:
-        lines -= lines[:, :1].copy()
-        return self.centred(self.raw(lines))
+    def __call__(self, vectors: Floats) -> Floats:
+        vectors -= vectors[:, :1].copy()
+        return self.centred(self.raw(vectors))
 
     def centred(self, whites: Floats) -> Floats:
         whites -= np.multiply.outer(whites @ self._intercept, self._intercept)
@@ -95,11 +95,11 @@ class Probit(Regression):
     def decimations(self) -> list[int]:
         return []
 
-    def pooled(self, lines: Floats) -> Floats:
-        return lines
+    def pooled(self, vectors: Floats) -> Floats:
+        return vectors
 
-    def spread(self, line: Floats) -> Floats:
-        return line
+    def spread(self, vector: Floats) -> Floats:
+        return vector
 
     def whitener(self, residual: Floats) -> Filter:  # type: ignore[override]
         assert self.filter
@@ -116,7 +116,7 @@ class Probit(Regression):
         return -self.likelihood
 
     def evidence(
-        self, terms: Sequence[Term], some: np.ndarray, line: Floats, rest: Floats
+        self, terms: Sequence[Term], some: np.ndarray, vector: Floats, rest: Floats
     ) -> float:
         others = [term for term, tested in zip(terms, some, strict=True) if not tested]
         return max(2 * (self.about(terms).likelihood - self.about(others).likelihood), 0.0)
@@ -125,10 +125,10 @@ class Probit(Regression):
         """Maximise the likelihood, by Gauss-Newton steps and a pattern search for the noise."""
         if self.slopes.keys() == {*terms, None}:
             return self
-        lines = self.lines(terms)
-        lines -= lines.mean(axis=1, keepdims=True)
-        scales = np.append(lines.std(axis=1) + 1e-300, 1)
-        lines = np.vstack([lines, np.ones(len(self))]) / scales[:, None]
+        vectors = self.vectors(terms)
+        vectors -= vectors.mean(axis=1, keepdims=True)
+        scales = np.append(vectors.std(axis=1) + 1e-300, 1)
+        vectors = np.vstack([vectors, np.ones(len(self))]) / scales[:, None]
         usual = NormalDist().inv_cdf(np.clip(self.output.mean(), 1e-9, 1 - 1e-9))
         known = {None: usual * np.sqrt(2)} | {
             t and t.kind: slope for t, slope in self.slopes.items()
@@ -137,12 +137,12 @@ class Probit(Regression):
             self.slopes.get(t, known.get(t and t.kind, 0) * (t is None or self._replaces(t, terms)))
             for t in (*terms, None)
         ]
-        best = self._at(lines, scales * start, self.noise)
+        best = self._at(vectors, scales * start, self.noise)
         for _ in range(MOST_STEPS):
-            before, best = best, self._better_noise(lines, self._newton(lines, best))
+            before, best = best, self._better_noise(vectors, self._newton(vectors, best))
             if best.likelihood < before.likelihood + CONVERGED:
                 break
-        effect = best.slopes @ lines
+        effect = best.slopes @ vectors
         white = best.filter(effect[None].copy())[0] + best.filter.centred(best.pearson.copy())
         return replace(
             self,
@@ -165,25 +165,28 @@ class Probit(Regression):
             return np.full(len(self), np.inf)
         return np.diff(sample.timeline.steps[sample.rows], prepend=-np.inf) / sample.spacing
 
-    def _at(self, lines: Floats, slopes: Floats, noise: _Noise) -> "_Point":
+    def _at(self, vectors: Floats, slopes: Floats, noise: _Noise) -> "_Point":
         keeps, out = np.exp(-self._moves / noise.memory), np.empty((4, len(self)))
-        total = probit_filter(self.output, slopes @ lines, keeps, noise.spread**2, out)
+        total = probit_filter(self.output, slopes @ vectors, keeps, noise.spread**2, out)
         total -= PRIOR * (slopes[:-1] @ slopes[:-1]) / 2
         return _Point(total, slopes, noise, Filter(keeps, out[3], out[1]), out[0], out[2])
 
-    def _newton(self, lines: Floats, point: "_Point") -> "_Point":
-        whites, prior = point.filter.raw(lines.copy()), np.append(np.full(len(lines) - 1, PRIOR), 0)
+    def _newton(self, vectors: Floats, point: "_Point") -> "_Point":
+        whites, prior = (
+            point.filter.raw(vectors.copy()),
+            np.append(np.full(len(vectors) - 1, PRIOR), 0),
+        )
         step = solve(
             whites @ whites.T + np.diag(prior), whites @ point.pearson - prior * point.slopes
         )
         for size in (1, 0.3, 0.1):
             if (
-                new := self._at(lines, point.slopes + size * step, point.noise)
+                new := self._at(vectors, point.slopes + size * step, point.noise)
             ).likelihood > point.likelihood:
                 return new
         return point
 
-    def _better_noise(self, lines: Floats, point: "_Point") -> "_Point":
+    def _better_noise(self, vectors: Floats, point: "_Point") -> "_Point":
         """The slopes grow with the noise, so that the share of each class stays as it is."""
         for louder, longer in [(1.5, 1), (1, 2.5)]:
             for sign in (1, -1):
@@ -195,7 +198,7 @@ class Probit(Regression):
                         float(np.clip(memory * longer**sign, 2, len(self) + 2)),
                     )
                     growth = np.hypot(1, noise.spread) / np.hypot(1, spread)
-                    new = self._at(lines, growth * point.slopes, noise)
+                    new = self._at(vectors, growth * point.slopes, noise)
                     if new.likelihood < point.likelihood + CONVERGED / 4:
                         break
                     point = new

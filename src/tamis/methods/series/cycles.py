@@ -12,15 +12,15 @@ FINER = 4  # frequencies that are tried for each that the record can tell apart
 MOST_CYCLES = 6
 
 
-def cycle_basis(line: Floats, slots: Ints) -> Floats | None:
-    """Orthonormal lines that span the cycles of a line with readings at these slots, if it has any.
+def cycle_basis(vector: Floats, slots: Ints) -> Floats | None:
+    """An orthonormal basis of the cycles of a series with readings at these slots, if any.
 
     Each cycle may change steadily in size and phase, which also makes up for a rough frequency.
     """
-    if len(line) < 8 * BAND:
+    if len(vector) < 8 * BAND:
         return None
     spacing = max(int(np.median(np.diff(slots))), 1)
-    changes = np.diff(np.interp(np.arange(slots[0], slots[-1], spacing), slots, line))
+    changes = np.diff(np.interp(np.arange(slots[0], slots[-1], spacing), slots, vector))
     length = fft.next_fast_len(FINER * len(changes), real=True)
     power = np.abs(fft.rfft((changes - changes.mean()) * np.hanning(len(changes)), length)) ** 2
     bands = power[: len(power) // (FINER * BAND) * FINER * BAND].reshape(-1, FINER * BAND)

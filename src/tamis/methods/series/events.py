@@ -5,10 +5,10 @@ import numpy as np
 from tamis.methods.problem import Problem
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.screen import shortlist
-from tamis.methods.series.shutdowns import FAR, distance
 from tamis.methods.series.signals import FINE_LAGS
 from tamis.model.features import Features
 from tamis.notes import Note, note
+from tamis.rows.shutdowns import FAR, distance
 
 MOST_MOVERS = 5
 EXAMINED = 32  # of the tags that moved most
@@ -52,8 +52,8 @@ def _first_movers(sample: Sample, onset: int, lead_in: int) -> tuple[list[str], 
     rows = np.flatnonzero((slots >= start * width) & (slots <= onset))
     features, leads = Features.read(sample.record, sample.timeline, signals), dict[str, int]()
     for signal, place in zip(signals, places, strict=True):
-        line = features(signal)[rows]  # as recorded, since the search takes a leap for a glitch
-        away = np.nan_to_num(np.abs(line - line[0]))
+        vector = features(signal)[rows]  # as recorded, since the search takes a leap for a glitch
+        away = np.nan_to_num(np.abs(vector - vector[0]))
         quiet = np.flatnonzero(away[: away.argmax()] <= 2 * away.max() / z[place])
         begun = rows[min(quiet.max(initial=0) + 1, len(rows) - 1)]
         leads.setdefault(signal.column, onset - int(slots[begun]))

@@ -16,7 +16,7 @@ from tamis.rows.noise import EXACT, Whitener, is_smooth
 from tamis.scores.least_squares import solve
 
 MATERIAL = 0.001  # the share of the target's variance below which a term changes no prediction
-DEPENDENT = 1e-9  # A line with less than this share of its own is a sum of the others.
+DEPENDENT = 1e-9  # A vector with less than this share of its own is a sum of the others.
 
 
 def regressions(sample: Sample) -> list[Regression]:
@@ -24,14 +24,14 @@ def regressions(sample: Sample) -> list[Regression]:
     target, weights = sample.problem.target, sample.problem.rows.weights
     outputs = np.ascontiguousarray(target.outputs[sample.places].T, float)
     if target.classes:
-        return [Probit(sample, line, line) for line in outputs]
+        return [Probit(sample, vector, vector) for vector in outputs]
     weights = None if weights is None else weights[sample.places]
-    (line,) = outputs
+    (vector,) = outputs
     # The spectrum of a smooth target falls so steeply that its shoulder passes for a cycle, and
-    # taking that out of every line would give them all a tone in common.
-    rough = not is_smooth(np.delete(np.diff(line), sample.breaks - 1))
-    cycles = cycle_basis(line, sample.slots) if sample.timeline.step and rough else None
-    return [Regression(sample, line, line - line[0], weights, sample.decimation, cycles)]
+    # taking that out of every vector would give them all a tone in common.
+    rough = not is_smooth(np.delete(np.diff(vector), sample.breaks - 1))
+    cycles = cycle_basis(vector, sample.slots) if sample.timeline.step and rough else None
+    return [Regression(sample, vector, vector - vector[0], weights, sample.decimation, cycles)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class Fit:
 
     Attributes:
         levels: The terms and, last, the target, at each reading.
-        whites: The same lines, whitened.
+        whites: The same vectors, whitened.
         gram: Their products with each other.
     """
 
@@ -55,11 +55,13 @@ class Fit:
     def of(cls, regression: Regression, terms: Sequence[Term] = ()) -> "Fit":
         """Fit slopes and whitener in turn, starting from the target's own filter."""
         regression = regression.about(terms)
-        levels = np.vstack([regression.lines(terms), regression.target])
-        return cls.of_lines(regression, levels, terms)
+        levels = np.vstack([regression.vectors(terms), regression.target])
+        return cls.of_vectors(regression, levels, terms)
 
     @classmethod
-    def of_lines(cls, regression: Regression, levels: Floats, terms: Sequence[Term] = ()) -> "Fit":
+    def of_vectors(
+        cls, regression: Regression, levels: Floats, terms: Sequence[Term] = ()
+    ) -> "Fit":
         fit = cls._under(regression, terms, levels, regression.whitener(levels[-1]))
         return fit._refined()._refined() if len(levels) > 1 else fit
 
@@ -84,11 +86,11 @@ class Fit:
         if regression is not self.regression:
             return Fit.of(regression, terms)
         new = [term for term in terms if term not in self.terms]
-        lines, known = regression.lines(new), [*self.terms, None, *new]
+        vectors, known = regression.vectors(new), [*self.terms, None, *new]
         places = [known.index(term) for term in (*terms, None)]
         levels, whites = (
             np.array([[*old, *added][place] for place in places])
-            for old, added in [(self.levels, lines), (self.whites, self.whitener(lines.copy()))]
+            for old, added in [(self.levels, vectors), (self.whites, self.whitener(vectors.copy()))]
         )
         fit = Fit(regression, tuple(terms), self.whitener, levels, whites, whites @ whites.T)
         return fit._refined() if refit else fit
@@ -134,7 +136,7 @@ class Fit:
 
     def gains(self, terms: Sequence[Term], instead_of: Term | None = None) -> Floats:
         """The z² that each of these terms would add, perhaps in the place of a chosen one."""
-        whites = self.whitener(self.regression.lines(terms))
+        whites = self.whitener(self.regression.vectors(terms))
         rest = np.flatnonzero([term != instead_of for term in self.terms])
         cross = (self.whites @ whites.T)[[*rest, -1]]
         sides = np.c_[cross[:-1], self.gram[rest, -1]]
@@ -156,7 +158,7 @@ class Fit:
         return [term for term in self.terms if column not in columns_of([term])]
 
     def own_weights(self, some: Bools) -> Floats:
-        """Weights on the lines that give the part of some terms' effect which no other has."""
+        """Weights on the vectors that give the part of some terms' effect which no other has."""
         rest = np.append(~some, False)
         weights = np.append(self.slopes * some, 0)
         weights[rest] = -solve(self.gram[np.ix_(rest, rest)], self.gram[rest] @ weights)
@@ -169,8 +171,8 @@ class Fit:
 
     def evidence(self, some: Bools) -> float:
         """The same with the noise fitted afresh on either side, so that drift earns nothing."""
-        line = self.own_weights(some) @ self.levels
-        return self.regression.evidence(self.terms, some, line, self.unexplained)
+        vector = self.own_weights(some) @ self.levels
+        return self.regression.evidence(self.terms, some, vector, self.unexplained)
 
     def shares(self) -> Floats:
         """The share of the target's variance that each term's effect has, and no other term."""

@@ -25,16 +25,18 @@ class Periods:
         self._forecast = bool(fit.sample.timeline.horizon)
         self._kept = set(fit.sample.record.names[list(fit.sample.problem.keep)])
         stride = len(fit.sample) // MOST_READINGS + 1
-        lines = np.vstack([fit.sample.lines(self._terms, stride), fit.regression.output[::stride]])
-        for series in np.split(lines, np.unique(-(-fit.sample.starts // stride)), axis=1):
+        vectors = np.vstack(
+            [fit.sample.vectors(self._terms, stride), fit.regression.output[::stride]]
+        )
+        for series in np.split(vectors, np.unique(-(-fit.sample.starts // stride)), axis=1):
             series -= series.sum(axis=1, keepdims=True) / max(series.shape[1], 1)
         weights = fit.regression.weights
         roots = np.sqrt(np.ones(len(fit.sample)) if weights is None else weights)[::stride]
         self._n_readings = len(roots)
-        lines *= roots
-        lines /= np.sqrt(np.einsum("ij,ij->i", lines, lines))[:, None] + 1e-300
-        lines = np.vstack([lines, roots / np.linalg.norm(roots)])
-        self._tests = np.array([part @ part.T for part in np.array_split(lines, PERIODS, axis=1)])
+        vectors *= roots
+        vectors /= np.sqrt(np.einsum("ij,ij->i", vectors, vectors))[:, None] + 1e-300
+        vectors = np.vstack([vectors, roots / np.linalg.norm(roots)])
+        self._tests = np.array([part @ part.T for part in np.array_split(vectors, PERIODS, axis=1)])
         self._trains = self._tests.sum(axis=0) - self._tests
 
     def errors(self, terms: Sequence[Term]) -> Floats:
@@ -91,11 +93,11 @@ class Periods:
 
 
 def _falls(train: Floats, test: Floats, given: Sequence[int]) -> Floats:
-    """By how much each line would lower the squared error of a test period, beside those given.
+    """By how much each vector would lower the squared error of a test period, beside those given.
 
     Both are Gram matrices of the candidates, the target and a constant.
     """
-    # Column j holds the weights that give what the given lines leave of line j.
+    # Column j holds the weights that give what the given vectors leave of vector j.
     rests = np.eye(len(train))
     rests[given] -= solve(train[np.ix_(given, given)], train[given], RIDGE)
     learnt, tested = (rests.T @ gram @ rests for gram in (train, test))

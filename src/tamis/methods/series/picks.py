@@ -18,9 +18,9 @@ def as_picks(sample: Sample, terms: Sequence[Term]) -> list[Pick]:
     record, keep = sample.record, sample.record.names[list(sample.problem.keep)].tolist()
     terms = [*dict.fromkeys(terms)]
     terms += sample.expanded(Term(name) for name in keep if name not in columns_of(terms))
-    lines = np.vstack([sample.lines(terms), sample.problem.target.outputs[sample.places].T])
-    lines -= lines.mean(axis=1, keepdims=True)
-    gram, n = lines @ lines.T, len(terms)
+    vectors = np.vstack([sample.vectors(terms), sample.problem.target.outputs[sample.places].T])
+    vectors -= vectors.mean(axis=1, keepdims=True)
+    gram, n = vectors @ vectors.T, len(terms)
     total = max(gram.diagonal()[n:].sum(), 1e-300)
     reads = [set(columns_of([term])) for term in terms]
 

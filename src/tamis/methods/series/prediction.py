@@ -35,7 +35,7 @@ def for_prediction(
     straight = [term for term in main_responses(fit) if term.origin is None]
     signals = [signal_of(term) for term in straight if term.basis == "plain"][:MOST_SIGNALS]
     windows = [one for signal in signals for one in _windows(sample, signal)]
-    # Five periods can agree by chance on a slow line, so it needs some evidence as well.
+    # Five periods can agree by chance on a slow vector, so it needs some evidence as well.
     likely = denoised.gains(windows) >= threshold(FALSE_WINDOW / max(len(windows), 1))
     offered = [*relatives, *compress(windows, likely)]
     if horizon:
@@ -120,8 +120,8 @@ def _balanced(fit: Fit) -> list[Term]:
         return Fit.of(denoised, [*terms, replace(terms[place], at=float(terms[place].at) + step)])
 
     best = min(map(with_leak, leaks(sample)), key=lambda one: one.left)
-    lines = best.levels - best.levels.mean(axis=1, keepdims=True)
-    slopes = solve(lines[:-1] @ lines[:-1].T, lines[:-1] @ lines[-1])
+    vectors = best.levels - best.levels.mean(axis=1, keepdims=True)
+    slopes = solve(vectors[:-1] @ vectors[:-1].T, vectors[:-1] @ vectors[-1])
     shift = step * slopes[-1] / (slopes[place] + slopes[-1] or np.inf)
     terms = list(best.terms[:-1])
     terms[place] = replace(terms[place], at=float(terms[place].at) + float(shift))

@@ -29,7 +29,7 @@ class Regression:
         working: What least squares explains in its place.
         weights: Of each reading, or None if they are equal.
         decimation: How many neighbouring readings are summed into one. All else counts these sums.
-        cycles: A basis of the target's steady cycles, which are taken out of every line.
+        cycles: A basis of the target's steady cycles, which are taken out of every vector.
     """
 
     sample: Sample
@@ -84,24 +84,24 @@ class Regression:
         after = after if len(after) <= len(self) // 4 else after[:0]
         return without_past(len(self), after, self._smooth)
 
-    def lines(self, terms: Sequence[Term]) -> Floats:
-        return self.pooled(self.sample.lines(terms))
+    def vectors(self, terms: Sequence[Term]) -> Floats:
+        return self.pooled(self.sample.vectors(terms))
 
-    def spread(self, line: Floats) -> Floats:
-        """The adjoint of `lines`: from the sums back to the sample's readings."""
+    def spread(self, vector: Floats) -> Floats:
+        """The adjoint of `vectors`: from the sums back to the sample's readings."""
         if self.decimation > 1:
-            line = np.concatenate(
-                [np.zeros(len(self.sample) % self.decimation), line.repeat(self.decimation)]
+            vector = np.concatenate(
+                [np.zeros(len(self.sample) % self.decimation), vector.repeat(self.decimation)]
             )
         if self.weights is not None:
-            line = line * np.sqrt(self.weights)
-            line -= self.weights * (line.sum() / self.weights.sum())
-        line = self._without_cycles(line)
+            vector = vector * np.sqrt(self.weights)
+            vector -= self.weights * (vector.sum() / self.weights.sum())
+        vector = self._without_cycles(vector)
         if len(starts := self.sample.starts):
-            later, line = np.cumsum(line[::-1])[::-1][starts], line.copy()
-            line[starts] -= later
-            line[starts - 1] += later
-        return line
+            later, vector = np.cumsum(vector[::-1])[::-1][starts], vector.copy()
+            vector[starts] -= later
+            vector[starts - 1] += later
+        return vector
 
     def about(self, terms: Sequence[Term]) -> Self:
         """The problem linearised at the fit of these terms. That of a number is linear already."""
@@ -112,7 +112,7 @@ class Regression:
         return Whitener.fit(residual, self.blanks) if ordered else Whitener.none()
 
     def whitened(self, levels: Floats, whitener: Whitener) -> Floats:
-        """Some lines and, last, the target."""
+        """Some vectors and, last, the target."""
         return whitener(levels.copy())
 
     def freedom(self, n_terms: int, left: float) -> float:
@@ -123,31 +123,31 @@ class Regression:
         """How badly a fit does that leaves these whitened squares."""
         return left
 
-    def evidence(self, terms: Sequence[Term], some: Bools, line: Floats, rest: Floats) -> float:
+    def evidence(self, terms: Sequence[Term], some: Bools, vector: Floats, rest: Floats) -> float:
         """The z² of `some` terms, given their own effect and what all the terms leave."""
-        z2 = support(rest + line, line, 1.0, len(terms) - 1, self.blanks)
+        z2 = support(rest + vector, vector, 1.0, len(terms) - 1, self.blanks)
         return z2 * (1 - len(self.blanks) / len(self)) / (ROUGH_WHITENING if self._smooth else 1)
 
-    def pooled(self, lines: Floats) -> Floats:
-        """Lines over the sample's readings, weighted and summed."""
-        lines = self._without_cycles(self._spliced(lines))
+    def pooled(self, vectors: Floats) -> Floats:
+        """Vectors over the sample's readings, weighted and summed."""
+        vectors = self._without_cycles(self._spliced(vectors))
         if self.weights is not None:
-            means = lines @ self.weights / self.weights.sum()
-            lines = (lines - means[:, None]) * np.sqrt(self.weights)
+            means = vectors @ self.weights / self.weights.sum()
+            vectors = (vectors - means[:, None]) * np.sqrt(self.weights)
         if self.decimation == 1:
-            return lines
-        groups = lines[:, len(self.sample) % self.decimation :].reshape(
-            len(lines), len(self), self.decimation
+            return vectors
+        groups = vectors[:, len(self.sample) % self.decimation :].reshape(
+            len(vectors), len(self), self.decimation
         )
         return groups @ np.ones(self.decimation)
 
-    def _spliced(self, lines: Floats) -> Floats:
+    def _spliced(self, vectors: Floats) -> Floats:
         """With each series going on from where the last one ended, so that no offset counts."""
         if not len(starts := self.sample.starts):
-            return lines
-        jumps = np.zeros_like(lines)
-        jumps[:, starts] = lines[:, starts] - lines[:, starts - 1]
-        return lines - np.cumsum(jumps, axis=1)
+            return vectors
+        jumps = np.zeros_like(vectors)
+        jumps[:, starts] = vectors[:, starts] - vectors[:, starts - 1]
+        return vectors - np.cumsum(jumps, axis=1)
 
-    def _without_cycles(self, lines: Floats) -> Floats:
-        return lines if self.cycles is None else lines - lines @ self.cycles.T @ self.cycles
+    def _without_cycles(self, vectors: Floats) -> Floats:
+        return vectors if self.cycles is None else vectors - vectors @ self.cycles.T @ self.cycles

@@ -7,7 +7,7 @@ import numpy as np
 from tamis.arrays import Floats
 from tamis.methods.copies import SIMILAR
 from tamis.methods.series.bars import CONCLUSIVE, strictest
-from tamis.methods.series.checks import changes_alike, correlations, repeats
+from tamis.methods.series.checks import changes_alike, repeats
 from tamis.methods.series.fit import Fit, inverse_diagonal
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.screen import profiles
@@ -16,6 +16,7 @@ from tamis.methods.series.tuning import tuned
 from tamis.model.terms import Term, columns_of
 from tamis.rows.noise import EXACT
 from tamis.scores.least_squares import solve
+from tamis.scores.vectors import correlations
 
 RIVALS = 4  # for each pick, and as many again from the target's unit
 KINSHIP = 0.5  # the correlation of changes that makes two tags relatives
@@ -38,16 +39,16 @@ def best_twins(fit: Fit, settled: Collection[str]) -> Fit:
             continue
         fits = fits or [fit, Fit.of(fit.regression.denoised, fit.terms)]
         signals, own = [pick, *rivals], fit.involving(pick.column)
-        lines = sample.lines(signals)
-        scales = lines.std(axis=1) / lines[0].std() * np.sign(np.r_[1, correlations(lines)])
-        shifts = lines.mean(axis=1) - scales * lines[0].mean()
+        vectors = sample.vectors(signals)
+        scales = vectors.std(axis=1) / vectors[0].std() * np.sign(np.r_[1, correlations(vectors)])
+        shifts = vectors.mean(axis=1) - scales * vectors[0].mean()
         # A relative may run ahead of the pick or behind it.
         rest = fit.with_terms(fit.terms_without(pick.column), refit=False)
         delays = np.array([profile.term.typical_lag for profile in profiles(rest, signals)])
         maps = zip(shifts.tolist(), scales.tolist(), (delays - delays[0]).tolist(), strict=True)
         trials = [
-            [with_signal(term, pick, signal, line, sample) for term in fit.terms]
-            for signal, line in zip(signals, map(Likeness._make, maps), strict=True)
+            [with_signal(term, pick, signal, vector, sample) for term in fit.terms]
+            for signal, vector in zip(signals, map(Likeness._make, maps), strict=True)
         ]
         denoised = _advantage(fits[-1], own, trials)
         if denoised[place := 1 + denoised[1:].argmax()] > 0:
@@ -75,15 +76,18 @@ def proxy(fit: Fit, settled: Collection[str]) -> str | None:
         return None
     owned = np.array([[tuple(sorted(columns_of([t]))) == g for t in fit.terms] for g in groups])
     slow = fit.regression.denoised
-    lines = slow.lines(fit.terms)
-    denoised = Fit.of_lines(slow, np.vstack([(owned * fit.slopes) @ lines, slow.target]))
+    vectors = slow.vectors(fit.terms)
+    denoised = Fit.of_vectors(slow, np.vstack([(owned * fit.slopes) @ vectors, slow.target]))
     errors = np.sqrt(inverse_diagonal(denoised.gram[:-1, :-1]) * denoised.left / len(slow))
     effects = denoised.levels[:-1] - denoised.levels[:-1].mean(axis=1, keepdims=True)
     gram, slopes = effects @ effects.T, denoised.slopes
     shares = slopes**2 / inverse_diagonal(gram) / max(slopes @ gram @ slopes, 1e-300)
     faded = (slopes + errors**2 < 0.5) & (slopes < 6 * errors)
     firsts = owned.argmax(axis=1)
-    lines, signals = lines[firsts], slow.lines([signal_of(fit.terms[place]) for place in firsts])
+    vectors, signals = (
+        vectors[firsts],
+        slow.vectors([signal_of(fit.terms[place]) for place in firsts]),
+    )
     for place in np.argsort(shares, kind="stable"):
         column, *partners = groups[place]
         if partners or column in settled or sum(column in group for group in groups) > 1:
@@ -92,7 +96,7 @@ def proxy(fit: Fit, settled: Collection[str]) -> str | None:
         # Of two similar tags whose difference matters, neither has much effect of its own.
         opposed = correlations((effects * slopes[:, None])[last[::-1]]).min() <= -SIMILAR
         likeness = (
-            max(np.abs(changes_alike(x[last[::-1]])).max() for x in (lines, signals))
+            max(np.abs(changes_alike(x[last[::-1]])).max() for x in (vectors, signals))
             if shares[place] < SMALL or faded[place]
             else 0
         )
@@ -127,11 +131,11 @@ def _advantage(fit: Fit, own: np.ndarray, trials: Sequence[Sequence[Term]]) -> F
     """
     rest = np.append(~own, False)
     differing = [terms[place] for terms in trials for place in np.flatnonzero(own).tolist()]
-    lines = np.vstack([fit.whitener(fit.regression.lines(differing)), fit.whites[-1]])
+    vectors = np.vstack([fit.whitener(fit.regression.vectors(differing)), fit.whites[-1]])
     given = fit.whites[rest]
-    lines -= solve(fit.gram[np.ix_(rest, rest)], given @ lines.T).T @ given
-    target, losses = lines[-1], []
-    for group in np.split(lines[:-1], len(trials)):
+    vectors -= solve(fit.gram[np.ix_(rest, rest)], given @ vectors.T).T @ given
+    target, losses = vectors[-1], []
+    for group in np.split(vectors[:-1], len(trials)):
         losses.append((target - solve(group @ group.T, group @ target) @ group) ** 2)
     gains = losses[0] - np.array(losses)
     rounding = EXACT * (target @ target) + 1e-300

@@ -4,12 +4,13 @@ import numpy as np
 from scipy import fft
 
 from tamis.methods.series.bars import strictest
-from tamis.methods.series.checks import correlations, discounted
+from tamis.methods.series.checks import discounted
 from tamis.methods.series.fit import Fit
 from tamis.methods.series.screen import Profile, profiles
 from tamis.methods.series.shapes import main_responses, signal_of
 from tamis.model.terms import Term
 from tamis.rows.noise import EXACT, Whitener
+from tamis.scores.vectors import correlations
 
 CLEAR = 2.0  # the z by which a signal's future must outdo its past: √2 standard errors or more
 
@@ -38,8 +39,8 @@ def _innovates_later(fit: Fit, profile: Profile) -> bool:
     follower. But then nothing in the target's past foretells the signal.
     """
     regression = fit.regression
-    line = regression.lines([signal_of(profile.term)])
-    news = Whitener.fit(line[0], regression.blanks)(line)[0]
+    vector = regression.vectors([signal_of(profile.term)])
+    news = Whitener.fit(vector[0], regression.blanks)(vector)[0]
     length = fft.next_fast_len(2 * len(news), real=True)
     products = fft.irfft(fft.rfft(news, length) * fft.rfft(fit.residual, length).conj(), length)
     z2 = products**2 * (len(news) / max(fit.left * (news @ news), 1e-300))
@@ -51,8 +52,8 @@ def answers(fit: Fit, profile: Profile) -> float:
     """The z² with which a signal's later values repeat what a fit leaves."""
     regression, sample = fit.regression, fit.sample
     ahead = np.minimum(sample.slots.searchsorted(sample.slots + profile.lateness), len(sample) - 1)
-    line = regression.pooled(sample.lines([signal_of(profile.term)])[:, ahead])
-    white = fit.whitener(line.copy())[0]
+    vector = regression.pooled(sample.vectors([signal_of(profile.term)])[:, ahead])
+    white = fit.whitener(vector.copy())[0]
     share = 1 - correlations(np.array([white, fit.residual]))[0] ** 2
     return discounted(max(share, EXACT), white, fit.residual, len(fit.terms))
 

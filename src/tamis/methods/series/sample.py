@@ -12,11 +12,11 @@ from tamis._kernels.series import CODES, LEVEL, RATE, at_readings, hold_glitches
 from tamis.arrays import Floats, Ints
 from tamis.data.scan import parallel
 from tamis.methods.problem import Problem
-from tamis.methods.series.shutdowns import shutdowns
 from tamis.methods.series.signals import FINE_LAGS, Overview, level_counts, totalises
 from tamis.model.features import Features, indicators
 from tamis.model.terms import Term, columns_of
 from tamis.rows.outliers import outliers
+from tamis.rows.shutdowns import trips
 from tamis.rows.timeline import APART, Timeline
 
 MOST_READINGS = 60_000  # More are summed in groups, which bounds the memory of a fit.
@@ -75,7 +75,9 @@ class Sample:
         running = np.ones(len(positions), bool)
         if timeline:
             lead_in = min(self.max_lag, FINE_LAGS)
-            running = ~shutdowns(problem, self.timeline.slots[positions], lead_in)
+            running = ~trips(
+                self.record, positions, problem.target, timeline.slots[positions], lead_in
+            )
         self.n_shutdown = int((~running).sum())
         places = np.flatnonzero(running & ~outliers(problem.target))
         moves = np.diff(self.timeline.steps[positions[places]])
@@ -102,13 +104,13 @@ class Sample:
     def column(self, term: Term) -> int:
         return self.record.positions[term.column]
 
-    def lines(self, terms: Sequence[Term], stride: int = 1) -> Floats:
+    def vectors(self, terms: Sequence[Term], stride: int = 1) -> Floats:
         """Terms × readings. A value whose past is missing takes the next one that is known."""
         self._load(columns_of(terms))
         rows = np.ascontiguousarray(self.rows[::stride])
         out = np.empty((len(terms), len(rows)))
-        for term, line in zip(terms, out, strict=True):
-            at_readings(self._features(term), rows, line)
+        for term, vector in zip(terms, out, strict=True):
+            at_readings(self._features(term), rows, vector)
         return out
 
     def on_grid(self, signals: Sequence[Term]) -> Scale:
@@ -117,15 +119,15 @@ class Sample:
         grid = self.timeline.grid[: self.slots[-1] + 1]
         for signal in signals:
             if signal not in self._gridded:
-                line = np.empty(len(grid))
-                at_readings(self._features(signal), grid, line)
-                line -= line[0]
-                means = (line / (np.abs(line).max() or 1)).astype(np.float32)
+                vector = np.empty(len(grid))
+                at_readings(self._features(signal), grid, vector)
+                vector -= vector[0]
+                means = (vector / (np.abs(vector).max() or 1)).astype(np.float32)
                 if signal.rate:
                     means *= totalises(self._columns[signal.column][self.rows[0] :])
                 self._gridded[signal] = means, self._powers(1, means[None])[0]
-        lines, powers = zip(*(self._gridded[signal] for signal in signals), strict=True)
-        return Scale(np.array(lines), np.array(powers), 1, self.max_lag)
+        vectors, powers = zip(*(self._gridded[signal] for signal in signals), strict=True)
+        return Scale(np.array(vectors), np.array(powers), 1, self.max_lag)
 
     def signals(self, places: Iterable[int]) -> list[Term]:
         """The terms that stand for these signals of the overview."""
@@ -139,11 +141,11 @@ class Sample:
     def usual(self, term: Term) -> Usual:
         """Where the values of a term's column, or of its rate, lie."""
         if (key := (term.column, term.rate)) not in self._usual:
-            line = self.lines([Term(term.column, rate=term.rate)])[0]
-            knots = np.quantile(line[:: len(line) // 512 + 1], KNOTS, method="lower")
+            vector = self.vectors([Term(term.column, rate=term.rate)])[0]
+            knots = np.quantile(vector[:: len(vector) // 512 + 1], KNOTS, method="lower")
             # So far from 0 that new values will not reach it, and near enough for 1/x to bend.
-            divides = bool(line.std() < line.min() and line.mean() < 10 * line.std())
-            self._usual[key] = Usual(float(line.mean()), np.unique(knots).tolist(), divides)
+            divides = bool(vector.std() < vector.min() and vector.mean() < 10 * vector.std())
+            self._usual[key] = Usual(float(vector.mean()), np.unique(knots).tolist(), divides)
         return self._usual[key]
 
     def curves(self, term: Term) -> list[Term]:
@@ -240,8 +242,8 @@ class Sample:
     def _signal(self, name: str, form: int) -> Term:
         if form in (LEVEL, RATE):
             return Term(name, rate=bool(form == RATE))
-        line = self._columns[name]
-        values, counts = np.unique(line[line % CODES == form], return_counts=True)
+        vector = self._columns[name]
+        values, counts = np.unique(vector[vector % CODES == form], return_counts=True)
         value = float(values[counts.argmax()] if len(values) else form)
         labels = self.record.levels.get(name)
         return Term(name, basis="level", at=labels[int(value)] if labels else value)
@@ -252,16 +254,16 @@ class Sample:
         count = max(RETAINED // 2 // self.record.n_rows, 1)
         for start in range(0, len(new), count):
             some = new[start : start + count]
-            lines = self.record.gather([self.record.positions[name] for name in some]).T
-            for name, line in zip(some, self.timeline.without_outages(lines), strict=True):
-                self._columns[name] = self._cleaned(name, line[: self.rows[-1] + 1].copy())
+            vectors = self.record.gather([self.record.positions[name] for name in some]).T
+            for name, vector in zip(some, self.timeline.without_outages(vectors), strict=True):
+                self._columns[name] = self._cleaned(name, vector[: self.rows[-1] + 1].copy())
 
-    def _cleaned(self, name: str, line: Floats) -> Floats:
-        if name in self.record.levels or totalises(line[:1024]) or not self.timeline.step:
-            return line
-        line = self._features.held(line)
-        filled = np.empty(len(line))
-        at_readings(line, np.arange(len(line)), filled)
+    def _cleaned(self, name: str, vector: Floats) -> Floats:
+        if name in self.record.levels or totalises(vector[:1024]) or not self.timeline.step:
+            return vector
+        vector = self._features.held(vector)
+        filled = np.empty(len(vector))
+        at_readings(vector, np.arange(len(vector)), filled)
         hold_glitches(filled)
         return filled
 

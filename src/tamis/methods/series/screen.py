@@ -133,7 +133,7 @@ def _scales(fit: Fit) -> list[Scale]:
 
 
 def _on_grid(fit: Fit) -> Floats:
-    """The line v, for a whitened residual of length 1."""
+    """The vector v, for a whitened residual of length 1."""
     v = fit.whitener.adjoint(fit.residual / np.sqrt(fit.left))
     return np.bincount(fit.sample.slots, fit.regression.spread(v)) * np.sqrt(fit.freedom)
 
@@ -164,13 +164,13 @@ def _keeps(spreads: Floats) -> Floats:
     return np.exp(-1 / np.maximum(spreads, 1e-3))
 
 
-def _moving_mean(line: Floats, width: int) -> Floats:
-    sums = np.cumsum(np.r_[np.zeros((width + 1) // 2), line, np.zeros(width // 2)])
+def _moving_mean(vector: Floats, width: int) -> Floats:
+    sums = np.cumsum(np.r_[np.zeros((width + 1) // 2), vector, np.zeros(width // 2)])
     return (sums[width:] - sums[:-width]) / width
 
 
 class _Shifts(NamedTuple):
-    """The sums of a line over each block, moved later by each lag: `flat[start:][:n_blocks]`."""
+    """The sums of a vector over each block, moved later by each lag: `flat[start:][:n_blocks]`."""
 
     flat: Floats
     starts: Ints

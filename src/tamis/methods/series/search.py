@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from tamis.methods.series.bars import CONCLUSIVE, needed, strictest
-from tamis.methods.series.checks import correlations, repeats
+from tamis.methods.series.checks import repeats
 from tamis.methods.series.fit import MATERIAL, Fit
 from tamis.methods.series.responses import Response
 from tamis.methods.series.roles import follows, pick_follows
@@ -15,6 +15,7 @@ from tamis.methods.series.screen import profiles, screen, shortlist, varying_gai
 from tamis.methods.series.shapes import curves, main_responses, products, shapes, signal_of
 from tamis.methods.series.tuning import COARSEST, tuned
 from tamis.model.terms import Term, columns_of
+from tamis.scores.vectors import correlations
 
 SHORTLIST = 32  # signals that are screened again step by step
 FINALISTS = 12  # of those, the ones that are fitted exactly
@@ -284,9 +285,9 @@ def _margin(fit: Fit, column: str) -> float:
 def _partners(fit: Fit, suspect: Term, decimation: int) -> list[Term]:
     """The signals that best explain the gain of a suspect, as it varies from reading to reading."""
     slow = Fit.of(fit.regression.decimated(decimation), fit.terms) if decimation > 1 else fit
-    gain = slow.residual * slow.whitener(slow.regression.lines([suspect]))[0]
+    gain = slow.residual * slow.whitener(slow.regression.vectors([suspect]))[0]
     plain = replace(slow.regression.decimated(1), weights=None)
-    explained = Fit.of_lines(plain, gain[None] / (gain.std() or 1))
+    explained = Fit.of_vectors(plain, gain[None] / (gain.std() or 1))
     sample = fit.sample
     signals = sample.signals(shortlist(sample, screen(explained), SUSPECTS, [suspect.column]))
     return [profile.term for profile in profiles(explained, signals)]

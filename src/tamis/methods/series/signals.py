@@ -77,25 +77,25 @@ def level_counts(table: Table) -> Ints:
 
 
 def averaged(
-    lines: Floats, which: Ints, forms: Ints, slots: Ints, grid: Ints, width: int
+    vectors: Floats, which: Ints, forms: Ints, slots: Ints, grid: Ints, width: int
 ) -> Floats:
     """Signals × blocks, from columns × rows. See `block_means`."""
     means = np.empty((len(which), len(grid) // width), np.float32)
-    block_means(np.require(lines, requirements="W"), which, forms, slots, grid, width, means)
+    block_means(np.require(vectors, requirements="W"), which, forms, slots, grid, width, means)
     return means
 
 
-def totalises(lines: Floats) -> Bools:
-    """Whether each line keeps rising, but for a rare reset."""
+def totalises(vectors: Floats) -> Bools:
+    """Whether each vector keeps rising, but for a rare reset."""
     with np.errstate(invalid="ignore", over="ignore"):
-        steps = np.diff(lines)
+        steps = np.diff(vectors)
     rises, falls = (steps > 0).sum(axis=-1), (steps < 0).sum(axis=-1)
     return (rises >= max(steps.shape[-1] // 5, 5)) & (falls <= rises // 10)
 
 
-def _grades(line: Floats) -> Ints:
+def _grades(vector: Floats) -> Ints:
     """The codes of a whole number that stays at one of a few values for long, as a grade does."""
-    known = line[np.isfinite(line)]
+    known = vector[np.isfinite(vector)]
     values = np.unique(known)
     steady = np.count_nonzero(np.diff(known)) <= len(known) / 10
     few = steady and 2 < len(values) <= MOST_GRADES and not (values % 1).any()
@@ -105,17 +105,17 @@ def _grades(line: Floats) -> Ints:
 def _overview(
     counts: Ints, slots: Ints, grid: Ints, width: int, block: Block
 ) -> tuple[Ints, Ints, Floats]:
-    lines, counts = block.lines(), counts[block.columns]
+    vectors, counts = block.vectors(), counts[block.columns]
     numbers = np.flatnonzero(counts == 0)
     # Decided on rows that come before any held-out one. Each fit checks again on its own rows.
-    early = lines[numbers, : min(lines.shape[1] // 8, 1024)]
+    early = vectors[numbers, : min(vectors.shape[1] // 8, 1024)]
     rising = numbers[totalises(early)]
     whole = numbers[~(early[:, :16] != np.floor(early[:, :16])).any(axis=1)]
     codes = {column: np.arange(counts[column]) for column in np.flatnonzero(counts)}
-    codes |= {column: _grades(lines[column]) for column in whole}
+    codes |= {column: _grades(vectors[column]) for column in whole}
     indicated = np.repeat(np.array(list(codes), np.int64), [len(one) for one in codes.values()])
     which = np.concatenate([numbers, rising, indicated])
     forms = np.concatenate(
         [np.full(len(numbers), LEVEL), np.full(len(rising), RATE), *codes.values()]
     )
-    return which + block.columns.start, forms, averaged(lines, which, forms, slots, grid, width)
+    return which + block.columns.start, forms, averaged(vectors, which, forms, slots, grid, width)

@@ -5,11 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from tamis.options.durations import unit_for
 from tamis.results.exhibits import Trace
 from tamis.results.record import Record
 from tamis.results.report.charts import Timeplots, chart, dots, line
 from tamis.results.report.summary import in_prose
-from tamis.results.report.wording import baseline_rows, time_unit
+from tamis.results.report.wording import baseline_rows, step_seconds
 from tamis.results.traces import rounded, shortened
 from tamis.strips import Placed, placed
 
@@ -143,7 +144,9 @@ class Figures:
         """How the prediction follows a lasting rise of a pick."""
         if not (curve := self.picks[place].get("response")):
             return None
-        unit, per_step = time_unit(max(curve["x"]) + 0.5, self.record["recipe"]["time"])
+        unit, per_step = unit_for(
+            max(curve["x"]) + 0.5, step_seconds(self.record["recipe"]["time"])
+        )
         after = rounded(np.multiply(curve["x"], per_step))
         change = line("Change", after, curve["y"], "warm", width=2.2, style="steps")
         return chart(

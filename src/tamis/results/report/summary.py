@@ -149,7 +149,7 @@ def _detection(positive: Record | None) -> str:
 
 def other_cautions(record: Record) -> list[str]:
     """The cautions but for the one that nothing was chosen, which the page says first."""
-    return [line for line in record["cautions"] if not line.startswith("Nothing was chosen")]
+    return record["cautions"][not record["features"] :]
 
 
 def agreement(methods: list[Record]) -> list[str]:

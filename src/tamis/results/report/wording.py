@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from tamis.errors import counted
+from tamis.options.durations import spell_steps
 
 METRIC_NAMES = {
     "mae": "MAE",
@@ -17,7 +18,6 @@ METRIC_NAMES = {
 }
 ERRORS = ("mae", "rmse")  # Less of these is better.
 MODEL_NAMES = {"linear": "a linear model", "trees": "randomised trees", "none": "no model"}
-_UNITS = (("d", 86400), ("h", 3600), ("min", 60), ("s", 1), ("ms", 1e-3))
 
 
 class ScoreRow(NamedTuple):
@@ -60,27 +60,12 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p is not None and p < 0.001 else number(p)
 
 
-def time_unit(steps: float, time: dict[str, Any] | None) -> tuple[str, float]:
-    """The unit in which to give so many steps, and the length of one step in it."""
-    if not (time and time["dates"] and time["step"]):
-        return "steps", 1.0
-    seconds = steps * time["step"] or time["step"]
-    counts = ((unit, length, round(seconds / length, 6)) for unit, length in _UNITS)
-    whole_or_many = (one for one in counts if one[2] >= 3 or (one[2] >= 1 and one[2] % 1 == 0))
-    unit, length, _ = next(whole_or_many, ("s", 1, 0))
-    return unit, time["step"] / length
+def step_seconds(time: dict[str, Any] | None) -> float | None:
+    return time["step"] if time and time["dates"] else None
 
 
 def duration(steps: float, time: dict[str, Any] | None) -> str:
-    """A number of steps in the units of the record.
-
-    >>> duration(4, {"dates": True, "step": 180}), duration(1, None)
-    ('12 min', '1 step')
-    """
-    unit, step = time_unit(steps, time)
-    count = steps * step
-    text = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
-    return f"{text} {'step' if (text, unit) == ('1', 'steps') else unit}"
+    return spell_steps(steps, step_seconds(time))
 
 
 def moment(at: float | None, time: dict[str, Any] | None) -> str:

@@ -7,14 +7,13 @@ from itertools import combinations
 import polars as pl
 import polars.selectors as cs
 
+from tamis.arrays import Ints
+from tamis.data.continuity import PROBES, SHORTEST, carries_on
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.reading import Reading
 from tamis.notes import note
 
 MOST_TRIED = 8  # columns of labels, the coarsest first
-MOST_COMPARED = 16  # columns of numbers
-SHORTEST = 4  # rows in a series, on average
-SMOOTHER = 0.7  # A label that is dealt at random leaves the changes from row to row no smaller.
 
 
 def by_series(
@@ -73,7 +72,7 @@ def _keys(frame: pl.DataFrame, slot: Sequence[str]) -> list[str]:
     names = sorted(
         (n for n in levels if 1 < levels[n] <= len(frame) / SHORTEST), key=levels.__getitem__
     )
-    numbers = frame.drop(slot).select(cs.float()).columns[:MOST_COMPARED]
+    numbers = frame.drop(slot).select(cs.float()).columns[:PROBES]
     rows = frame[[*slot, *names[:MOST_TRIED], *numbers]].drop_nulls(slot)
     # Exports that overlap repeat whole rows, and are one series.
     rows = rows.unique(maintain_order=True).sort(slot, maintain_order=True)
@@ -105,7 +104,9 @@ def _take_turns(rows: pl.DataFrame, tags: Sequence[str], key: str, numbers: Sequ
     turns = rows[key].ne_missing(rows[key].shift()).sum()
     if rows[key].dtype.is_integer() or not numbers or 3 * turns < len(rows):
         return False
-    change = pl.col(numbers).fill_nan(None).diff().abs()
-    across = change.over(tags) if tags else change
-    ratios = rows.select(change.over([*tags, key]).mean() / across.mean()).row(0)
-    return 2 * sum(ratio is not None and ratio < SMOOTHER for ratio in ratios) >= len(ratios)
+    values = rows[list(numbers)].to_numpy()
+    return carries_on(values, _codes(rows, [*tags, key]), _codes(rows, tags) if tags else None)
+
+
+def _codes(rows: pl.DataFrame, names: Sequence[str]) -> Ints:
+    return rows[list(names)].to_struct().rank("dense").to_numpy().astype(int)

@@ -14,11 +14,11 @@ from tamis.data.readers.historian.layouts import as_wide
 from tamis.data.readers.historian.long import long_roles
 from tamis.data.readers.historian.paired import is_paired
 from tamis.data.readers.historian.quality import quality_columns
+from tamis.data.readers.missing import without_sentinels
 from tamis.data.readers.narrowing import check_declared, only_wanted
 from tamis.data.readers.notes import Remarks
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.reading import Reading
-from tamis.data.readers.sentinels import without_sentinels
 
 FIRST_LOOK = 9  # columns that show whether a layout is paired
 FEWEST_TOGETHER = 4  # neighbouring columns that may be a date and a time of day

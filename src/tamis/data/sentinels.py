@@ -6,9 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Bools, Floats
-from tamis.data.readers.sentinels import CODES, HUGE
 from tamis.errors import TamisError
 
+CODES = {
+    *(-99, -99.9, -99.99, -200, -999, -999.25, -999.9, -999.99, -9999, -9999.9, -99999, -999999),
+    *(999, 999.9, 9999, 9999.9, 99999, 999999, -32768, -32767, 32767, 65535, -(2**31), 2**31 - 1),
+}
+HUGE = 1e20  # A sentinel this large covers all beyond it: sums and averages of 1e30 are no better.
 FEW_VALUES = 10  # Fewer distinct values say little about what range to expect,
 FAR = 10  # so a sentinel must lie this many ranges away, as must one that is no usual code.
 FEWEST_REPEATS = 3  # of a value that is no usual code, or a short one
@@ -35,15 +39,18 @@ class Found:
 
 
 def is_among(sentinels: Sequence[float], values: Floats) -> Bools:
-    """Where the values are sentinels. ±`HUGE` stands for all that lies beyond it too."""
+    """Where the values are sentinels. A `HUGE` one stands for all that lies beyond it too."""
     found = np.zeros(values.shape, bool)
-    ends = [end.reduce(values, None) if values.size else np.nan for end in (np.fmin, np.fmax)]
-    low, high = np.clip(np.array(ends, np.float64), -HUGE, HUGE)
-    # Most lie outside the values, even in single precision, and need no pass.
-    for sentinel in (s for s in sentinels if low - abs(s) / 1e6 <= s <= high + abs(s) / 1e6):
-        if abs(sentinel) == HUGE:
-            found |= values >= HUGE if sentinel > 0 else values <= -HUGE
-        else:  # −999.9 is another number in single precision.
+    if not values.size:
+        return found
+    low, high = float(np.fmin.reduce(values, None)), float(np.fmax.reduce(values, None))
+    for sentinel in sentinels:
+        slack = abs(sentinel) / 1e4  # for one that was rounded to five digits
+        if abs(sentinel) >= HUGE:
+            if max(np.sign(sentinel) * low, np.sign(sentinel) * high) >= abs(sentinel) - slack:
+                found |= np.sign(sentinel) * values >= abs(sentinel) - slack
+        elif low - slack <= sentinel <= high + slack:  # Most lie outside, and need no pass.
+            # −999.9 is another number in single precision.
             found |= (values == sentinel) | (values == float(np.float32(sentinel)))
     return found
 
@@ -63,13 +70,13 @@ def suspects(lows: Floats, highs: Floats, sample: Floats) -> Bools:
     return found
 
 
-def find(line: Floats, real: Collection[float] = ()) -> Found:
+def find(vector: Floats, real: Collection[float] = ()) -> Found:
     """A column's sentinels, but for the numbers that are said to be `real`.
 
     A usual code is one if it lies clear of the rest. Any other number but 0 is one if it is
     repeated exactly, in a minority of the rows, and is of another order of magnitude.
     """
-    values, counts = np.unique(line[np.isfinite(line)].astype(np.float64), return_counts=True)
+    values, counts = np.unique(vector[np.isfinite(vector)].astype(np.float64), return_counts=True)
     allowed = ~np.isin(values, [*real, *np.array(list(real), np.float32)])
     coded = is_code(values) & allowed
     rest, found = values[~coded], []
@@ -89,6 +96,16 @@ def find(line: Floats, real: Collection[float] = ()) -> Found:
     gaps = is_among(found, values)
     low, high = values[~gaps][[0, -1]]
     return Found(tuple(sorted(found)), int(counts[gaps].sum()), low, high, len(rest) >= FEW_VALUES)
+
+
+def likely(vector: Floats) -> float | None:
+    """A usual code that lies clear of a column's other values, however few those are."""
+    known = vector[np.isfinite(vector)].astype(np.float64)
+    rest = known[~is_code(known)]
+    for code in evident_codes(rest.min(), rest.max(), True) if 0 < len(rest) < len(known) else ():
+        if len(held := np.unique(known[is_among([code], known)])):
+            return float(f"{held[0]:.5g}") if abs(code) == HUGE and len(held) == 1 else code
+    return None
 
 
 def evident_codes(low: float, high: float, varied: bool = False) -> list[float]:
