@@ -4,7 +4,8 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import ExtraTreesRegressor
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
-from tamis._kernels.forest import SPLIT_ROWS, apply_trees, grow_tree
+from tamis._kernels.forest import SPLIT_ROWS, apply_trees, grow_trees
+from tamis._kernels.singles import WIDTH
 from tamis.data.table import as_target
 from tamis.model.inputs import design
 from tamis.model.learners import LINEAR, TREES, users_learner
@@ -49,12 +50,12 @@ def test_a_rare_class_is_not_ignored(rng, learner):
 
 @pytest.mark.parametrize("n_slots", [1, 3])
 def test_a_tree_matches_its_recursive_twin(rng, n_slots):
-    vectors = rng.normal(size=(3, SPLIT_ROWS)).astype(np.float32)
+    cells = rng.normal(size=(SPLIT_ROWS, 3 + WIDTH)).astype(np.float32)
     slots = rng.integers(n_slots, size=SPLIT_ROWS).astype(np.uint32)
     weights = rng.uniform(0.5, 2, SPLIT_ROWS)
     amounts, draws = weights * rng.normal(size=SPLIT_ROWS), rng.integers(2**31, size=9000)
     outputs = np.eye(n_slots)[slots] * (amounts / weights)[:, None]
-    unused, expected = iter(draws[3:].reshape(-1, 3).tolist()), np.zeros_like(outputs)
+    unused, expected = iter(draws.tolist()), np.zeros_like(outputs)
 
     def mean(rows):
         return np.average(outputs[rows], axis=0, weights=weights[rows])
@@ -62,10 +63,8 @@ def test_a_tree_matches_its_recursive_twin(rng, n_slots):
     def error(rows):
         return weights[rows] @ ((outputs[rows] - mean(rows)) ** 2).sum(axis=1)
 
-    def random_split(rows):
-        column, first, second = next(unused)
-        vector = vectors[column * 3 >> 31]
-        first, second = (draw * len(rows) >> 31 for draw in (first, second))
+    def random_split(rows, vector):
+        first, second = (next(unused) * len(rows) >> 31 for _ in range(2))
         second = (second + (second == first)) % len(rows)
         threshold = (float(vector[rows[first]]) + float(vector[rows[second]])) / 2
         rows, middle = list(rows), 0
@@ -75,9 +74,9 @@ def test_a_tree_matches_its_recursive_twin(rng, n_slots):
         return rows[:middle], rows[middle:]
 
     def grow(rows):
-        expected[rows] = mean(rows)
+        expected[rows], column = mean(rows), next(unused) * 3 >> 31
         if len(rows) >= 30:
-            splits = [random_split(rows) for _ in range(4)]
+            splits = [random_split(rows, cells[:, column + j]) for j in range(4)]
             low, high = min(splits, key=lambda split: error(split[0]) + error(split[1]))
             grow(high)
             grow(low)
@@ -86,8 +85,11 @@ def test_a_tree_matches_its_recursive_twin(rng, n_slots):
     predictions = np.zeros_like(outputs)
     rows = np.arange(SPLIT_ROWS, dtype=np.uint32)
     columns, cuts = np.empty(2 * SPLIT_ROWS, np.int64), np.empty(2 * SPLIT_ROWS)
-    size = grow_tree(vectors, slots, amounts, weights, rows, draws, 4, 30, n_slots, columns, cuts)
-    apply_trees(np.tile(columns[:size], 2), np.tile(cuts[:size], 2), vectors, predictions)
+    data = cells, slots, np.float32(amounts), np.float32(weights), rows[None].copy(), draws
+    sums, waiting = np.empty((n_slots + 2, WIDTH), np.float32), np.empty(SPLIT_ROWS, np.int64)
+    size = grow_trees(*data, 4, 30, sums, waiting, columns, cuts)
+    twice = np.tile(columns[:size], 2), np.tile(cuts[:size], 2)
+    apply_trees(*twice, cells, rows, waiting, predictions)
     assert predictions / 2 == pytest.approx(expected, abs=1e-5)
 
 

@@ -5,13 +5,16 @@ import pytest
 from scipy.optimize import brentq
 
 import tamis
+from tamis._kernels.singles import WIDTH
 from tamis._kernels.smoothing import add_errors, nearest_rows
+from tamis.methods.nearest import _padded
 
 
 def lists(vectors, groups, room):
     rows = np.empty((40, room), np.int32)
     distances = np.empty((40, room), np.float32)
-    nearest_rows(vectors, groups, 5, rows, distances)
+    vectors, groups = _padded(vectors), _padded(groups)
+    nearest_rows(vectors, groups, 5, np.empty_like(groups), rows, distances)
     return rows, distances
 
 
@@ -33,7 +36,7 @@ def test_lists_hold_the_nearest_rows_of_other_groups(rng, n_rows):
 def test_errors_match_a_plain_kernel_smoother(rng, n_slots):
     vectors, candidates = (
         np.float32(rng.normal(size=(2, 300))),
-        np.float32(rng.normal(size=(300, 4))),
+        np.float32(rng.normal(size=(300, WIDTH))),
     )
     slots, weights = rng.integers(n_slots, size=300), np.float32(rng.uniform(0.5, 2, 300))
     amounts = np.float32(rng.normal(size=300))
@@ -46,9 +49,9 @@ def test_errors_match_a_plain_kernel_smoother(rng, n_slots):
         h = brentq(lambda h, d=d: (1 - d / h).clip(0).sum() - 6, 1e-6, 1e3)
         guess = np.average(outputs[near], 0, weights[near] * (1 - d / h).clip(0))
         expected[j] += weights[own] * ((guess - outputs[own]) ** 2).sum()
-    errors = np.zeros(4)
-    add_errors(candidates, slots, amounts, weights, 5, rows, distances, 6.0, errors)
-    assert errors == pytest.approx(expected, rel=0.01)
+    errors, room = np.zeros(WIDTH, "f4"), (np.empty((n, WIDTH), "f4") for n in (64, n_slots))
+    add_errors(candidates, slots, amounts, weights, 5, rows, distances, 6.0, *room, errors)
+    assert errors[:4] == pytest.approx(expected, rel=0.01)
 
 
 def test_a_column_that_only_straightens_a_curve_comes_after_a_new_one(rng):

@@ -22,12 +22,16 @@ def _compiler(**options: Any) -> Callable[[Callable[..., Any]], Callable[..., An
 
 
 # Kernels are serial and release the GIL; the engine supplies the threads. A kernel calls only
-# `simd` and kernels of its own file, because Numba's cache does not notice a change in another.
+# intrinsics and kernels of its own file, because Numba's cache does not notice a change in another.
 kernel = _compiler()
 
 # Sums may be reordered, which lets them use vector instructions. NaN keeps its meaning.
 _REORDERED = {"reassoc", "contract", "nsz"}
 summing_kernel = _compiler(fastmath=_REORDERED)
+
+# For a kernel that is given its working space. Without arrays of its own it compiles far sooner.
+bare_kernel = _compiler(_nrt=False)
+bare_summing_kernel = _compiler(_nrt=False, fastmath=_REORDERED)
 
 # These are called only by other kernels, and make no arrays. So they need no entry from Python,
 # which is slow to compile, and no reference counts, which are slow in an inner loop.

@@ -2,41 +2,38 @@
 
 import numpy as np
 
-from tamis._kernels.compile import kernel, summing_kernel
+from tamis._kernels.compile import bare_summing_kernel, kernel
 from tamis.arrays import Floats, Ints
 
 DEPENDENT = 1e-8  # An input with less than this share of its own is a sum of the chosen ones.
 
 
-@summing_kernel
+@bare_summing_kernel
 def solve_gram(gram: Floats, ridge: float, sides: Floats) -> None:
     """Replace `sides` by (gram + ridge × its diagonal)⁻¹ sides, by Cholesky's method.
 
-    A vector that the earlier ones explain entirely gets the weight 0.
+    A vector that the earlier ones explain entirely gets the weight 0. `gram` is overwritten
+    by its factor, with the reciprocals on the diagonal.
     """
     n, width = sides.shape
-    lower, scales = np.zeros((n, n)), np.zeros(n)
     for i in range(n):
         for j in range(i + 1):
             rest = gram[i, j] * (1 + ridge * (i == j))
             for k in range(j):
-                rest -= lower[i, k] * lower[j, k]
-            if j < i:
-                lower[i, j] = rest * scales[j]
-            elif rest > 0:
-                scales[i] = 1 / np.sqrt(rest)
+                rest -= gram[i, k] * gram[j, k]
+            gram[i, j] = rest * gram[j, j] if j < i else 1 / np.sqrt(rest) if rest > 0 else 0.0
     for i in range(n):
         for j in range(i):
             for k in range(width):
-                sides[i, k] -= lower[i, j] * sides[j, k]
+                sides[i, k] -= gram[i, j] * sides[j, k]
         for k in range(width):
-            sides[i, k] *= scales[i]
+            sides[i, k] *= gram[i, i]
     for i in range(n - 1, -1, -1):
         for j in range(i + 1, n):
             for k in range(width):
-                sides[i, k] -= lower[j, i] * sides[j, k]
+                sides[i, k] -= gram[j, i] * sides[j, k]
         for k in range(width):
-            sides[i, k] *= scales[i]
+            sides[i, k] *= gram[i, i]
 
 
 @kernel

@@ -26,13 +26,13 @@ _lanes = Lanes("Lanes")
 register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, to: Any) -> Any:
+def address_in(context: Any, builder: Any, kind: Any, array: Any, index: Any, to: Any) -> Any:
     """A pointer `index` items into a C-contiguous array, whatever its shape."""
     data = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(data, [index]), to.as_pointer())
 
 
-def _vector(builder: Any, items: list[Any]) -> Any:
+def vector_of(builder: Any, items: list[Any]) -> Any:
     vector = ir.Constant(ir.VectorType(items[0].type, len(items)), None)
     for lane, item in enumerate(items):
         vector = builder.insert_element(vector, item, _INDEX(lane))
@@ -58,7 +58,7 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading an item into the cache. The index may lie outside the array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, array, args[0], args[1], ir.IntType(8))
+        address = address_in(context, builder, array, args[0], args[1], ir.IntType(8))
         shape = ir.FunctionType(ir.VoidType(), [address.type, _INDEX, _INDEX, _INDEX])
         function = get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
         builder.call(function, [address, _INDEX(0), _INDEX(2), _INDEX(1)])
@@ -80,7 +80,7 @@ def add(typing: Any, first: Any, second: Any) -> Any:
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(
-            args[2], _address(context, builder, array, args[0], args[1], _VECTOR), align=8
+            args[2], address_in(context, builder, array, args[0], args[1], _VECTOR), align=8
         )
 
     return types.none(array, types.int64, lanes), emit
@@ -89,7 +89,7 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, array, args[0], args[1], _VECTOR), align=8)
+        return builder.load(address_in(context, builder, array, args[0], args[1], _VECTOR), align=8)
 
     return _lanes(array, types.int64), emit
 
@@ -109,10 +109,12 @@ def shared_bits(typing: Any, array: Any, index: Any, mask: Any) -> Any:
     """popcount(word & mask) for the eight words from `index` on; `mask` is one word or eight."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        words = builder.load(_address(context, builder, array, args[0], args[1], _VECTOR), align=8)
+        words = builder.load(
+            address_in(context, builder, array, args[0], args[1], _VECTOR), align=8
+        )
         shape = ir.FunctionType(_VECTOR, [_VECTOR])
         popcount = get_or_insert_function(builder.module, shape, "llvm.ctpop.v8i64")
-        masks = args[2] if mask == _lanes else _vector(builder, [args[2]] * LANES)
+        masks = args[2] if mask == _lanes else vector_of(builder, [args[2]] * LANES)
         return builder.call(popcount, [builder.and_(words, masks)])
 
     return _lanes(array, types.int64, mask if mask == _lanes else types.int64), emit
@@ -124,8 +126,10 @@ def look_up(typing: Any, table: Any, counts: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         places = _items(builder, args[1])
-        found = [builder.load(_address(context, builder, table, args[0], p, _WORD)) for p in places]
-        return _vector(builder, found)
+        found = [
+            builder.load(address_in(context, builder, table, args[0], p, _WORD)) for p in places
+        ]
+        return vector_of(builder, found)
 
     return _lanes(table, counts), emit
 
@@ -138,9 +142,9 @@ def look_up_small(typing: Any, table: Any, counts: Any) -> Any:
         places = _items(builder, builder.and_(args[1], _VECTOR([LANES - 1] * LANES)))
         halves = []
         for start in (0, LANES):
-            address = _address(context, builder, table, args[0], _WORD(start), _VECTOR)
+            address = address_in(context, builder, table, args[0], _WORD(start), _VECTOR)
             half = builder.load(address, align=8)
-            halves.append(_vector(builder, [builder.extract_element(half, p) for p in places]))
+            halves.append(vector_of(builder, [builder.extract_element(half, p) for p in places]))
         low = builder.icmp_signed("<", args[1], _VECTOR([LANES] * LANES))
         return builder.select(low, *halves)
 
@@ -152,9 +156,9 @@ def matches(typing: Any, codes: Any, index: Any, level: Any) -> Any:
     """A bit for each of the 64 bytes from `index` on: whether it equals `level`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        wanted = _vector(builder, [args[2]] * 64)
+        wanted = vector_of(builder, [args[2]] * 64)
         found = builder.load(
-            _address(context, builder, codes, args[0], args[1], wanted.type), align=1
+            address_in(context, builder, codes, args[0], args[1], wanted.type), align=1
         )
         return builder.bitcast(builder.icmp_unsigned("==", found, wanted), _WORD)
 

@@ -6,11 +6,13 @@ The criterion is the fall in the product of their errors.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from tamis._kernels.singles import WIDTH
 from tamis._kernels.smoothing import add_errors, nearest_rows
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Array, Floats, Ints
 from tamis.data.scan import parallel
 from tamis.data.table.encoding import encode_categories
 from tamis.methods.greedy import greedy
@@ -28,7 +30,6 @@ ROOM = 128  # for each row's list of neighbours
 MASS = 6.0  # of the kernel's weights, which 15 to 25 neighbours share
 SCALES = (1.0, 0.5, 0.25)  # A column that matters little is given less of the distance.
 CLIP = 4.0  # standard deviations
-LANES = 16  # Candidates are padded to whole vectors, so that equal columns get equal errors.
 CHUNK = 250  # rows that are worth a thread
 
 
@@ -89,7 +90,8 @@ class Smoother:
         sample = problem.sampled(MOST_ROWS)
         order = rng.permutation(len(sample.rows))
         target, groups = sample.target.take(order), sample.rows.groups
-        self._groups = (order if groups is None else groups[order]).astype(np.int32)
+        codes = order if groups is None else np.unique(groups[order], return_inverse=True)[1]
+        self._groups = _padded(codes)
         weights = np.ones(len(order)) if sample.weights is None else sample.weights[order]
         if target.classes:
             self._slots: Ints = np.unique(target.codes, return_inverse=True)[1]
@@ -103,18 +105,18 @@ class Smoother:
         vectors = _coordinates(sample)[:, order]
         self._shape = len(SCALES), len(vectors)
         scaled = np.vstack([scale * vectors for scale in SCALES])
-        padded = np.pad(scaled, [(0, -len(scaled) % LANES), (0, 0)])
+        padded = np.pad(scaled, [(0, -len(scaled) % WIDTH), (0, 0)])
         self._candidates = np.ascontiguousarray(padded.T, np.float32)
         # Noise of little weight settles ties, and gives the first step random neighbours.
-        self._chosen: list[Floats] = [(rng.random(len(order)) / 100).astype(np.float32)]
+        self._chosen: list[Floats] = [rng.random(len(order)) / 100]
         self._errors: Floats | None = None
         self._error = np.inf
 
     def gains(self) -> Floats:
         if self._errors is None:
-            vectors, n_scored = np.array(self._chosen), min(len(self._slots), MOST_SCORED)
+            vectors, n_scored = _padded(np.array(self._chosen)), min(len(self._slots), MOST_SCORED)
             chunks = [range(n_scored)[i : i + CHUNK] for i in range(0, n_scored, CHUNK)]
-            errors = np.sum(parallel(lambda chunk: self._measure(vectors, chunk), chunks), axis=0)
+            errors = np.sum(parallel(partial(self._measure, vectors), chunks), 0, np.float64)
             self._errors = errors[: np.prod(self._shape)].reshape(self._shape) + 1e-9
         best = self._errors.min(axis=0)
         return np.log((best.max() if np.isinf(self._error) else self._error) / best)
@@ -128,11 +130,18 @@ class Smoother:
 
     def _measure(self, vectors: Floats, scored: range) -> Floats:
         rows = np.empty((len(scored), ROOM), np.int32)
-        distances, errors = np.empty(rows.shape, np.float32), np.zeros(self._candidates.shape[1])
-        nearest_rows(vectors, self._groups, scored.start, rows, distances)
+        distances, errors = np.empty(rows.shape, "f4"), np.zeros_like(self._candidates[0])
+        nearest_rows(vectors, self._groups, scored.start, vectors[0].copy(), rows, distances)
         target = self._slots, self._amounts, self._weights
-        add_errors(self._candidates, *target, scored.start, rows, distances, MASS, errors)
+        room = np.empty((ROOM, WIDTH), "f4"), np.empty((self._slots.max() + 1, WIDTH), "f4")
+        add_errors(self._candidates, *target, scored.start, rows, distances, MASS, *room, errors)
         return errors
+
+
+def _padded(vectors: Array) -> Floats:
+    """In float32, with rows at infinity up to a whole `WIDTH`."""
+    padding = np.full((*vectors.shape[:-1], -vectors.shape[-1] % WIDTH), np.inf)
+    return np.hstack([vectors, padding], dtype=np.float32)
 
 
 def _coordinates(problem: Problem) -> Floats:

@@ -1,7 +1,6 @@
 """Trips and shutdowns, in which so many tags move together that none can be told from another."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from tamis.arrays import Bools, Floats, Ints, spaced
 from tamis.data.table import Table, Target
@@ -18,6 +17,8 @@ MOST_TRIPS = 256  # A target that leaves its range more often than this does so 
 
 def shutdowns(table: Table, usable: Bools, reach: int) -> Bools:
     """The usable rows within `reach` of a stretch in which the plant is down."""
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d  # slow to import
+
     down = _is_down(table, np.flatnonzero(usable), np.arange(table.n_rows))
     lasting = minimum_filter1d(down, SHORTEST_OUTAGE)
     marked = usable & maximum_filter1d(lasting, 2 * reach + SHORTEST_OUTAGE)

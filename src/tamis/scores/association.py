@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.optimize import brentq
 from scipy.special import digamma, fdtr, polygamma
 
 from tamis.arrays import Floats, Ints
@@ -165,7 +164,9 @@ def moderated(variances: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     # The prior cannot be worth more than all the residuals that it was fitted to.
     half = halves.sum()
     if excess > polygamma(1, half):
-        half = brentq(lambda x: polygamma(1, x) - excess, 1e-4, half)
+        half = 0.5 + 1 / excess
+        for _ in range(12):  # Newton's steps on the reciprocal, which is nearly straight
+            half += polygamma(1, half) * (1 - polygamma(1, half) / excess) / polygamma(2, half)
     common = np.exp(logs.mean() + digamma(half) - np.log(half))
     place = fdtr(freedom, 2 * half, variances / common)
     prior = 2 * half * (np.minimum(place, 1 - place) > UNLIKE / 2 / usable.sum())
