@@ -16,13 +16,14 @@ from tamis.methods.series.picks import as_picks
 from tamis.methods.series.prediction import for_prediction
 from tamis.methods.series.regression import Regression
 from tamis.methods.series.responses import cost
-from tamis.methods.series.review import best_twins, proxy
+from tamis.methods.series.review import best_twins, one_of_each, proxy
 from tamis.methods.series.roles import answers, in_feedback
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.screen import profiles
 from tamis.methods.series.search import Search
 from tamis.methods.series.shapes import signal_of
 from tamis.methods.series.tuning import tuned
+from tamis.methods.series.vessels import with_flows, with_vessel
 from tamis.model.terms import Term, columns_of
 from tamis.notes import note
 from tamis.rows.noise import has_memory
@@ -87,10 +88,11 @@ def _search(regression: Regression) -> Found:
         )
         searches[-1].followers = first.followers
         terms = searches[-1].run().terms
-    fit = first.fit.with_terms(terms)
+    fit = with_flows(with_vessel(first.fit.with_terms(terms)), first.followers)
+    terms = fit.terms
     while (spare := proxy(fit, kept)) is not None:
         fit = fit.with_terms(fit.terms_without(spare))
-    fit = best_twins(fit, kept)
+    fit = best_twins(one_of_each(fit, kept), kept)
     if fit.columns != first.fit.columns:  # The responses were settled beside other tags.
         fit = Search(fit, fit.columns, set(terms) - set(first.fit.terms)).settle()
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats, Ints
+from tamis.arrays import Bools, Floats, Ints, spaced
 
 FEWEST_SAMPLES = 12  # Fewer straight stretches are ramps that really happened.
 SPANS = 1, 2, 4, 8  # rows on either side over which a corner is sought, if rounding hides it
 SHARP = 2  # times the rounding error, which a typical corner exceeds and a smooth bend does not
 NEARLY_ALL = 0.9
 MOST_DECIMALS = 6
+SHOWN = 1024  # values, which show to how many decimals a column was written
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Interpolation:
             bends = _bends(vector, steps, span)
             if not (bends <= tolerance).sum() > (bends > tolerance).sum():
                 return None
-            if 2 * np.count_nonzero(bends >= SHARP * tolerance) < FEWEST_SAMPLES:
+            n_corners = np.count_nonzero(np.diff(bends > tolerance)) // 2
+            if 2 * np.count_nonzero(bends >= SHARP * tolerance) < max(n_corners, FEWEST_SAMPLES):
                 continue  # The test below would fail too, at a higher cost.
             corners = _corners(bends, tolerance, span)
             if len(corners) < FEWEST_SAMPLES or np.median(bends[corners]) < SHARP * tolerance:
@@ -97,7 +99,7 @@ def rounding_error(vectors: Floats) -> Floats:
     """For each vector, the largest second difference that its decimals and float32 can cause."""
     values = np.nan_to_num(vectors.astype(np.float64), posinf=0, neginf=0)
     error = np.abs(values).max(axis=1, initial=0) * 2.0**-23
-    unit = np.zeros(len(values))
+    unit, values = np.zeros(len(values)), values[:, spaced(values.shape[1], SHOWN)]
     for decimals in range(MOST_DECIMALS, -1, -1):
         rounded = np.abs(values - np.round(values, decimals)).max(axis=1, initial=0) <= error
         unit[rounded] = 10.0**-decimals

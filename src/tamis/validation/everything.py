@@ -16,6 +16,7 @@ from tamis.validation.verdict import Verdict
 MOST_CELLS = 2**22
 WIDEST = 500  # the most rows or columns, whichever are fewer, since a fit costs their cube
 FEWEST_ROWS = 200
+IN_CACHE = 2**16  # cells that are standardised at a time
 
 
 def all_columns(verdict: Verdict) -> Pooled | None:
@@ -37,7 +38,7 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     def predict(split: tuple[Fold, Ints, Ints]) -> Floats:
         fold, train, test = split
         rows, target = np.r_[train, test], problem.target.take(sample[train])
-        inputs = _inputs(vectors[:, rows], table, target)
+        inputs = _inputs(vectors, rows, table, target)
         if problem.rows.keys is not None:
             offsets = verdict.trials.fitter.series_terms[1][:, sample[rows]]
             inputs = np.vstack([inputs, _standardised(offsets, len(train))])
@@ -53,13 +54,15 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     return verdict.trials.pool(folds, np.vstack(parallel(predict, splits))) if folds else None
 
 
-def _inputs(vectors: Floats, table: Table, target: Target) -> Floats:
-    n_train, categories = len(target.values), vectors[table.categorical]
-    if not len(categories):
-        return _standardised(vectors, n_train)
-    flags = np.ones(len(categories), bool)
-    levels = design(categories[:, :n_train], categories[:, n_train:], flags, target)[:2]
-    return np.vstack([_standardised(vectors[~table.categorical], n_train), np.hstack(levels)])
+def _inputs(vectors: Floats, rows: Ints, table: Table, target: Target) -> Floats:
+    """Inputs × these rows, of which the first are the target's."""
+    n_train, numbers = len(target.values), np.flatnonzero(~table.categorical)
+    batches = np.array_split(numbers, len(numbers) * len(rows) // IN_CACHE + 1)
+    parts = [_standardised(vectors[some].take(rows, axis=1), n_train) for some in batches]
+    if len(categories := vectors[table.categorical][:, rows]):
+        flags = np.ones(len(categories), bool)
+        parts.append(np.hstack(design(*np.hsplit(categories, [n_train]), flags, target)[:2]))
+    return np.vstack(parts)
 
 
 def _standardised(vectors: Floats, n_train: int) -> Floats:

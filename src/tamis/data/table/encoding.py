@@ -37,10 +37,11 @@ class LevelMeans:
         counts = np.bincount(slots, weights, slots.max() + 2)
         rare = counts < min(RARE, counts.sum() // 10)
         pooled = np.where(rare, len(counts) - 1, np.arange(len(counts)))
-        slots, centred = pooled[slots], outputs - np.average(outputs, 0, weights)
-        counts = np.bincount(slots, weights, len(pooled))
-        centred = centred if weights is None else centred * weights[:, None]
-        sums = np.column_stack([np.bincount(slots, vector, len(pooled)) for vector in centred.T])
+        shifted = (outputs - outputs[0]).T * (1 if weights is None else weights)
+        totals = [counts, *(np.bincount(slots, vector, len(counts)) for vector in shifted)]
+        counts, *pooled_sums = (np.bincount(pooled, total, len(pooled)) for total in totals)
+        sums = np.array(pooled_sums).T
+        sums -= counts[:, None] * (sums.sum(axis=0) / counts.sum())
         means = sums / np.where(counts > 0, counts + prior, 1)[:, None]
         return cls(means[pooled], int(np.count_nonzero(counts)))
 
@@ -75,4 +76,4 @@ def encode_categories(
 
 
 def _slots(codes: Floats) -> Ints:
-    return np.where(np.isfinite(codes), codes + 1, 0).astype(np.int64)
+    return np.fmax(codes + 1, 0).astype(np.int64)

@@ -176,9 +176,20 @@ class Fit:
 
     def shares(self) -> Floats:
         """The share of the target's variance that each term's effect has, and no other term."""
-        centred = self.levels - self.levels.mean(axis=1, keepdims=True)
-        gram = centred @ centred.T
+        gram = self._level_gram
         return self.slopes**2 / inverse_diagonal(gram[:-1, :-1]) / max(gram[-1, -1], 1e-300)
+
+    @cached_property
+    def in_levels(self) -> tuple[Floats, float]:
+        """The slopes of ordinary least squares, and the share of the variance that they leave."""
+        gram = self._level_gram
+        slopes = solve(gram[:-1, :-1], gram[:-1, -1])
+        return slopes, max(1 - slopes @ gram[:-1, -1] / max(gram[-1, -1], 1e-300), EXACT)
+
+    @cached_property
+    def _level_gram(self) -> Floats:
+        centred = self.levels - self.levels.mean(axis=1, keepdims=True)
+        return centred @ centred.T
 
 
 def inverse_diagonal(gram: Floats) -> Floats:

@@ -49,19 +49,20 @@ class Periods:
     def error(self, terms: Sequence[Term]) -> float:
         return float(self.errors(terms).sum())
 
-    def trimmed(self, terms: Sequence[Term]) -> list[Term]:
+    def trimmed(self, terms: Sequence[Term], unproven: Sequence[Term] = ()) -> list[Term]:
         """Without the curves, products and second responses that do not lower the error.
 
         A curve or a product can go far wrong on new values, so it has to help in a typical period,
-        and by more.
+        and by more. So has an `unproven` term, even if it is the last of its column.
         """
-        terms = list(dict.fromkeys(terms))
+        terms = list(dict.fromkeys([*terms, *unproven]))
         while True:
             errors, margins = self.errors(terms), {}
             for term in terms:
                 rest = [one for one in terms if one != term]
                 lost = set(columns_of([term])) - set(columns_of(rest))
                 straight = term.basis in ("plain", "level") and not term.times
+                straight &= term not in unproven
                 # A driver stays, unless it acts too soon to help a forecast.
                 if not (lost & self._kept or (lost and straight and not self._forecast)):
                     falls = self.errors(rest) - errors

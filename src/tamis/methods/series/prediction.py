@@ -19,8 +19,8 @@ from tamis.methods.series.responses import Response, known_in_time, leaks
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.shapes import main_responses, signal_of
 from tamis.methods.series.signals import FINE_LAGS
+from tamis.methods.series.vessels import with_vessel
 from tamis.model.terms import Term, columns_of
-from tamis.scores.least_squares import solve
 
 FALSE_WINDOW = 0.1  # the chance that a needless window is offered; the periods test it again
 MOST_SIGNALS = 8  # that are offered more lags
@@ -31,7 +31,7 @@ def for_prediction(
 ) -> list[Term]:
     """The terms of a model of the fit's columns, and of those other tags that clearly help it."""
     fit, denoised = _without_unproven(fit)
-    sample, terms, horizon = fit.sample, _balanced(fit), fit.sample.timeline.horizon
+    sample, terms, horizon = fit.sample, list(with_vessel(fit).terms), fit.sample.timeline.horizon
     straight = [term for term in main_responses(fit) if term.origin is None]
     signals = [signal_of(term) for term in straight if term.basis == "plain"][:MOST_SIGNALS]
     windows = [one for signal in signals for one in _windows(sample, signal)]
@@ -57,7 +57,7 @@ def for_prediction(
         spare = all(t.origin is None or 0 < t.time_constant < leaks(sample)[1] * 0.9 for t in terms)
     else:  # A sum needs the whole past, which a user who has limited the lags does not expect.
         spare = periods.error(cut_short) < 2 * periods.error(terms)
-    terms = periods.trimmed([*(cut_short if spare else terms), *lone])
+    terms = periods.trimmed(cut_short if spare else terms, lone)
     terms = periods.extended(terms, offered, MATERIAL if horizon else USEFUL)
     return periods.extended(terms, followers, 2 * USEFUL)
 
@@ -98,34 +98,6 @@ def _cut_short(term: Term, sample: Sample) -> Term:
     if term.origin is None:
         return term
     return Response(term.lag, min(sample.max_lag, leaks(sample)[0])).given_to(term, sample)
-
-
-def _balanced(fit: Fit) -> list[Term]:
-    """The terms, with one leak for all sums, and with their point of balance fitted.
-
-    They fill one vessel. Its balance only adds a trend, or the dying away of the level at the
-    start, which the search cannot tell from drift.
-    """
-    sums = [term for term in fit.terms if term.origin is not None]
-    if not sums:
-        return list(fit.terms)
-    sample, place = fit.sample, fit.terms.index(sums[0])
-    denoised = fit.regression.denoised
-    step = float(np.ptp(sample.usual(sums[0]).knots)) or 1.0
-
-    def with_leak(leak: float) -> Fit:
-        terms = [
-            Response(t.lag, leak, "sum").given_to(t, sample) if t in sums else t for t in fit.terms
-        ]
-        return Fit.of(denoised, [*terms, replace(terms[place], at=float(terms[place].at) + step)])
-
-    best = min(map(with_leak, leaks(sample)), key=lambda one: one.left)
-    vectors = best.levels - best.levels.mean(axis=1, keepdims=True)
-    slopes = solve(vectors[:-1] @ vectors[:-1].T, vectors[:-1] @ vectors[-1])
-    shift = step * slopes[-1] / (slopes[place] + slopes[-1] or np.inf)
-    terms = list(best.terms[:-1])
-    terms[place] = replace(terms[place], at=float(terms[place].at) + float(shift))
-    return terms
 
 
 def _windows(sample: Sample, signal: Term) -> list[Term]:

@@ -1,6 +1,7 @@
 """A second look at the picks: is a twin better or nearer, and does each work in the long run?"""
 
 from collections.abc import Collection, Sequence
+from itertools import combinations
 
 import numpy as np
 
@@ -40,8 +41,7 @@ def best_twins(fit: Fit, settled: Collection[str]) -> Fit:
         fits = fits or [fit, Fit.of(fit.regression.denoised, fit.terms)]
         signals, own = [pick, *rivals], fit.involving(pick.column)
         vectors = sample.vectors(signals)
-        scales = vectors.std(axis=1) / vectors[0].std() * np.sign(np.r_[1, correlations(vectors)])
-        shifts = vectors.mean(axis=1) - scales * vectors[0].mean()
+        shifts, scales = _conversions(vectors)
         # A relative may run ahead of the pick or behind it.
         rest = fit.with_terms(fit.terms_without(pick.column), refit=False)
         delays = np.array([profile.term.typical_lag for profile in profiles(rest, signals)])
@@ -62,6 +62,38 @@ def best_twins(fit: Fit, settled: Collection[str]) -> Fit:
         z += np.clip((roughness[0] - roughness) / 2, -1, 1)
         if winner := int(np.argmax(z >= z.max() - 0.01)):
             fit, fits = fit.with_terms(trials[winner]), []
+    return fit
+
+
+def one_of_each(fit: Fit, settled: Collection[str]) -> Fit:
+    """Where two picks measure one quantity, let one take the other's terms, if that costs little.
+
+    Each may have come in for a different curve or product, which hides them from `proxy`.
+    """
+    sample = fit.sample
+    picks = [signal_of(term) for term in main_responses(fit) if term.basis == "plain"]
+    if len(picks) < 2 or not sample.problem.distinct or sample.problem.target.classes:
+        return fit
+    vectors = sample.vectors(picks)
+    for pair in map(list, combinations(range(len(picks)), 2)):
+        first, second = (picks[place] for place in pair)
+        if (
+            first.column == second.column
+            or not {first.column, second.column} <= fit.columns
+            or abs(correlations(vectors[pair])[0]) < SIMILAR
+            or abs(changes_alike(vectors[pair])[0]) < SIMILAR
+        ):
+            continue
+        trials = []
+        for old, new in pair, pair[::-1]:
+            shift, scale = (float(x[1]) for x in _conversions(vectors[[old, new]]))
+            like = Likeness(shift, scale, 0)
+            terms = (with_signal(t, picks[old], picks[new], like, sample) for t in fit.terms)
+            if picks[old].column not in settled:
+                trials.append(fit.with_terms(list(dict.fromkeys(terms))))
+        best = min(trials, key=lambda trial: trial.in_levels[1], default=fit)
+        if best.in_levels[1] < fit.in_levels[1] + SMALL * (1 - fit.in_levels[1]):
+            fit = best
     return fit
 
 
@@ -107,6 +139,12 @@ def proxy(fit: Fit, settled: Collection[str]) -> str | None:
         if sum([likeness >= KINSHIP, tiny, faded[place]]) >= 2 or (tiny and marginal):
             return column
     return None
+
+
+def _conversions(vectors: Floats) -> tuple[Floats, Floats]:
+    """The shift and scale that give the first vector the mean, spread and sign of each."""
+    scales = vectors.std(axis=1) / vectors[0].std() * np.sign(np.r_[1, correlations(vectors)])
+    return vectors.mean(axis=1) - scales * vectors[0].mean(), scales
 
 
 def _relatives(sample: Sample, pick: Term) -> list[Term]:
