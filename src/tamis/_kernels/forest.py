@@ -50,7 +50,7 @@ def apply_trees(
         if column & 1 and depth:
             start, stop, depth = waiting[depth - 1], start, depth - 1
         elif column & 1:
-            start, stop = 0, len(rows)
+            start, stop = np.int64(0), len(rows)
 
 
 @bare_kernel

@@ -50,7 +50,7 @@ def spread(typing: Any, value: Any) -> Any:
 @intrinsic
 def fetch(typing: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(address_in(context, builder, array, *args[:2], _VECTOR), align=4)
+        return builder.load(address_in(context, builder, array, args[0], args[1], _VECTOR), align=4)
 
     return _singles(array, types.int64), emit
 
@@ -58,7 +58,9 @@ def fetch(typing: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def put(typing: Any, array: Any, index: Any, values: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], address_in(context, builder, array, *args[:2], _VECTOR), align=4)
+        builder.store(
+            args[2], address_in(context, builder, array, args[0], args[1], _VECTOR), align=4
+        )
 
     return types.none(array, types.int64, values), emit
 

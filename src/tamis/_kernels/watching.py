@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from tamis._kernels.compile import kernel
+from tamis._kernels.compile import bare_kernel
 from tamis.arrays import Array, Floats, Ints
 
 OK, BEYOND, MISSING, STUCK, SHIFTED = range(5)  # From MISSING on, a value is of no use.
 MEMORY = 32  # moves, in the mean size of a move
 
 
-@kernel
+@bare_kernel
 def follow(vector: Floats, starts: Ints, limits: Floats, states: Array) -> None:
     """Set the state of each value, for series that begin at `starts` and end at the next.
 
@@ -28,6 +28,9 @@ def follow(vector: Floats, starts: Ints, limits: Floats, states: Array) -> None:
             gap, rest, last = 0, rest + 1 if move == 0 else 1, x
             if move > 0:  # Capped, so that one spike does not pass for a change of scale.
                 size = size * (1 - 1 / MEMORY) + min(move, 2 * most) * (1 / MEMORY)
+            if low <= x <= high and rest <= longest_rest and least <= size <= most:
+                states[t], state, displaced = OK, OK, False
+                continue
             far = x < low - margin or x > high + margin
             displaced = (x < low or x > high) and (displaced or (far and not move <= jump))
             if rest > longest_rest:

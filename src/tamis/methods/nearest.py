@@ -116,7 +116,7 @@ class Smoother:
         if self._errors is None:
             vectors, n_scored = _padded(np.array(self._chosen)), min(len(self._slots), MOST_SCORED)
             chunks = [range(n_scored)[i : i + CHUNK] for i in range(0, n_scored, CHUNK)]
-            errors = np.sum(parallel(partial(self._measure, vectors), chunks), 0, np.float64)
+            errors = np.array(parallel(partial(self._measure, vectors), chunks), float).sum(axis=0)
             self._errors = errors[: np.prod(self._shape)].reshape(self._shape) + 1e-9
         best = self._errors.min(axis=0)
         return np.log((best.max() if np.isinf(self._error) else self._error) / best)

@@ -1,13 +1,15 @@
 """The one builder of inputs from terms, for the search, the verdict, `transform` and `predict`."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from tamis._kernels.responses import accumulate, hold, respond
 from tamis.arrays import Floats
+from tamis.data.scan import parallel
 from tamis.data.table import Table
 from tamis.model.terms import SETTLED, Term, columns_of
 from tamis.rows.timeline import APART, Timeline
@@ -35,7 +37,9 @@ class Features:
         names = columns_of(terms)
         places = [table.position(name) for name in names]
         values = (
-            [_vector(table, j) for j in places] if table.n_rows > LONG else table.gather(places).T
+            parallel(partial(_vector, table), places)
+            if table.n_rows > LONG
+            else table.gather(places).T
         )
         values = [timeline.without_outages(vector) for vector in values] if timeline else values
         return cls(dict(zip(names, values, strict=True)), table.levels, timeline)
@@ -46,12 +50,31 @@ class Features:
         It is NaN at a gap that nothing fills, and where all of its window lies before the record
         or in a hole. A plain term of a category gives codes.
         """
-        values = self.columns[term.column]
-        values = self.rise(values) if term.rate else values
-        values = values if term.basis == "gap" else self.held(values)
+        values = self._signal(term)
         if term.inner:
             return self._response(self._shape(values, term), term)
         return self._shape(self._response(values, term), term)
+
+    def in_parts(self, terms: Sequence[Term], spans: Iterable[slice]) -> Iterator["Part"]:
+        """For each span of rows, what gives these terms on it without a look at all the others.
+
+        A sum has no bound on its past, so it is right only on a span that starts with the record.
+        """
+        factors = {_signal_key(factor): factor for term in terms for factor in term.factors}
+        signals = dict(zip(factors, parallel(self._signal, factors.values()), strict=True))
+        reach = max(term.reach for term in terms)
+        for span in spans:
+            start, timeline = span.start, self.timeline
+            if timeline:
+                start = int(timeline.steps.searchsorted(timeline.steps[start] - reach))
+                timeline = timeline.part(slice(start, span.stop))
+            own = {key: values[start : span.stop] for key, values in signals.items()}
+            yield Part({}, self.levels, timeline, own, span.start - start)
+
+    def _signal(self, term: Term) -> Floats:
+        values = self.columns[term.column]
+        values = self.rise(values) if term.rate else values
+        return values if term.basis == "gap" else self.held(values)
 
     def held(self, values: Floats) -> Floats:
         """With each gap at the last value of its series, if rows come at a regular step."""
@@ -121,6 +144,21 @@ class Features:
                 code = labels.index(str(term.at)) if term.at in labels else -1
                 x = np.where(np.isnan(x), np.nan, x == code)
         return x * self(term.times) if term.times else x
+
+
+@dataclass(frozen=True)
+class Part(Features):
+    """Some rows of other features, after a `lead` of rows that only supply their past."""
+
+    signals: Mapping[Hashable, Floats] = field(default_factory=dict)
+    lead: int = 0
+
+    def _signal(self, term: Term) -> Floats:
+        return self.signals[_signal_key(term)]
+
+
+def _signal_key(term: Term) -> Hashable:
+    return term.column, term.rate, term.basis == "gap"
 
 
 def indicators(name: str, values: Floats, labels: Sequence[str] | None, most: int) -> list[Term]:

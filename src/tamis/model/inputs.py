@@ -16,6 +16,7 @@ Levels: TypeAlias = Mapping[str, Sequence[str]]
 LEVEL_PRIOR = 5.0  # rows at the overall mean that are added to each level
 MOST_DIRECTIONS = 4  # inputs that one category may become, however many classes there are
 REACH = 2  # training ranges. A value further out is drawn in, so one spike cannot decide a score.
+CURVED_REACH = 0.5  # the same for a curve or a product, which goes wrong far sooner
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,11 @@ def _numbers(term: Term, vector: Floats) -> list[Input]:
     if not len(known):
         return []
     low, high = float(known.min()), float(known.max())
-    fill, reach = min(max(float(known.sum()) / len(known), low), high), REACH * (high - low)
+    fill = min(max(float(known.sum()) / len(known), low), high)
+    curved = term.basis in ("square", "reciprocal") or (
+        term.times and term.basis == term.times.basis
+    )
+    reach = (CURVED_REACH if curved else REACH) * (high - low)
     frequent = len(vector) - len(known) >= max(RARE, len(vector) / 50)
     return [Input(term, fill, low - reach, high + reach), *[Input(term, 1.0, other=0.0)] * frequent]
 

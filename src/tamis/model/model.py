@@ -9,7 +9,8 @@ import msgspec
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.model.features import Features
+from tamis.data.scan import parallel
+from tamis.model.features import Features, Part
 from tamis.model.inputs import Input, Levels, standardised
 from tamis.model.learners import Fit, softmax
 from tamis.model.metrics import likeliest
@@ -90,23 +91,26 @@ class Model:
         assert self.fit
         if not (self.inputs and n_rows):
             return np.tile(self.fit(np.zeros((len(self.inputs), 1))), (n_rows, 1))
-        if self.slopes is None or self.shares:
-            vectors = {term: features(term) for term in self.terms}
-            outputs = np.empty((n_rows, max(len(self.shares), 1)))
-            for rows in spans(n_rows):
-                part = {term: vector[rows] for term, vector in vectors.items()}
-                outputs[rows] = self.fit(self.inputs_from(part, features.levels))
-        else:  # A weighted sum needs only one term in memory at a time.
-            outputs = np.full((n_rows, 1), self.fit.intercepts)
+        outputs = np.empty((n_rows, max(len(self.shares), 1)))
+
+        def fill(rows: slice, part: Part) -> None:
+            assert self.fit
+            vectors = {term: part(term)[part.lead :] for term in self.terms}
+            if self.slopes is None or self.shares:
+                outputs[rows] = self.fit(self.inputs_from(vectors, features.levels))
+                return
+            outputs[rows] = self.fit.intercepts  # A weighted sum needs no table of its inputs.
             for one, slope in zip(self.inputs + self.covariates, self.slopes[:, 0], strict=True):
-                vector, labels = features(one.term), features.levels.get(one.term.column, ())
-                for rows in spans(n_rows):
-                    values = one.value(vector[rows], labels)
-                    values -= one.centre
-                    outputs[rows, 0] += np.multiply(values, slope / one.scale, out=values)
-        for term in self.terms:
-            if any(factor.origin is not None for factor in term.factors):
-                outputs[np.isnan(features(term))] = np.nan  # A sum cannot be guessed.
+                values = one.value(vectors[one.term], features.levels.get(one.term.column, ()))
+                values -= one.centre
+                outputs[rows, 0] += np.multiply(values, slope / one.scale, out=values)
+
+        sums = [t for t in self.terms if any(factor.origin is not None for factor in t.factors)]
+        parts = spans(n_rows, n_rows if sums else max(ROWS_AT_ONCE, 4 * self.reach))
+        jobs = zip(parts, features.in_parts(self.terms, parts), strict=True)
+        parallel(lambda job: fill(*job), jobs, most=None if isinstance(self.fit, Fit) else 1)
+        for term in sums:
+            outputs[np.isnan(features(term))] = np.nan  # A sum cannot be guessed.
         if features.timeline and self.reach:
             outputs[~features.timeline.has_past(self.reach)] = np.nan
         return outputs
@@ -157,8 +161,8 @@ class Model:
                 raise ValueError("the trees do not fit the inputs")
 
 
-def spans(n_rows: int) -> list[slice]:
-    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, n_rows, ROWS_AT_ONCE)]
+def spans(n_rows: int, length: int = ROWS_AT_ONCE) -> list[slice]:
+    return [slice(start, start + length) for start in range(0, n_rows, length)]
 
 
 def _array(kind: Any, values: Any) -> Any:

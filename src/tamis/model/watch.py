@@ -6,13 +6,14 @@ their conditional mean given the other inputs, which for least squares equals a 
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from tamis._kernels.watching import MISSING, STUCK
 from tamis.arrays import Array, Bools, Floats, Ints
+from tamis.data.scan import parallel
 from tamis.model.features import Features
 from tamis.model.model import Model, spans
 from tamis.model.profiles import Profile
@@ -83,7 +84,8 @@ class Watch:
 
     def outputs(self, model: Model, features: Features, n_rows: int, fallback: bool) -> Watched:
         """`Model.outputs`, which they equal on each row that reads no failed value."""
-        states = {name: self.states(model, features, name) for name in model.columns}
+        each = parallel(partial(self.states, model, features), model.columns)
+        states = dict(zip(model.columns, each, strict=True))
         failed = {
             name: own >= MISSING for name, own in states.items() if own.max(initial=0) >= MISSING
         }

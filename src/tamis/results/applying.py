@@ -63,7 +63,8 @@ def terms_of(record: Record) -> list[Term]:
 def as_read(loaded: Loaded, name: str) -> pl.Series:
     """A column as it is. Whole numbers come from the frame, since floats would round long ones."""
     table, place = loaded.table, loaded.table.position(name)
-    if _is_whole(loaded, place):
+    plain_times = loaded.frame is not None and loaded.frame.dtypes[place] == pl.Datetime("us", None)
+    if plain_times or _is_whole(loaded, place):
         return loaded.frame.to_series(place)
     return _decoded(loaded, name, table.gather([place])[:, 0])
 

@@ -43,7 +43,7 @@ class Interpolation:
             bends = _bends(vector, steps, span)
             if not (bends <= tolerance).sum() > (bends > tolerance).sum():
                 return None
-            n_corners = np.count_nonzero(np.diff(bends > tolerance)) // 2
+            n_corners = int(np.count_nonzero(np.diff(bends > tolerance))) // 2
             if 2 * np.count_nonzero(bends >= SHARP * tolerance) < max(n_corners, FEWEST_SAMPLES):
                 continue  # The test below would fail too, at a higher cost.
             corners = _corners(bends, tolerance, span)

@@ -143,7 +143,8 @@ class Layout:
 
     def _check_step(self, order: Order) -> None:
         """Lags count steps, so at another step they would fetch other moments."""
-        moves = order.moves[order.moves > 0]
+        moves = order.moves
+        moves = moves[moves > 0]
         if self.step and len(moves) >= FEWEST_MOVES:
             usual = np.quantile(moves, 0.5, method="lower") / self.step
             if abs(usual - 1) >= 1 / 4:  # more than a regular step may waver

@@ -41,6 +41,8 @@ class Order:
 
 def in_order(table: Table, stamps: Floats, dated: bool, series: Ints | None = None) -> Order:
     """Order a table's rows, given the time of each (NaN for none) and perhaps its series."""
+    if series is None and len(stamps) > 1 and (stamps[1:] > stamps[:-1]).all():
+        return Order(rows := np.arange(len(stamps)), stamps, None, rows, ())
     rows = np.flatnonzero(~np.isnan(stamps))
     times, notes = stamps[rows], []
     if missing := len(stamps) - len(rows):

@@ -54,6 +54,8 @@ class Timeline:
     @cached_property
     def steps(self) -> Ints:
         """The whole steps from the first row to each. Without a regular step, each row is one."""
+        if self.unbroken:
+            return np.arange(len(self.times))
         moves = np.diff(self.times, prepend=self.times[:1]) / (self.step or np.inf)
         # Time runs backwards only where clocks were put back, and the next row is a step on.
         whole = np.where((moves < 0) | (self.step is None), 1, np.round(moves)).astype(np.int64)
@@ -72,8 +74,11 @@ class Timeline:
 
     @cached_property
     def unbroken(self) -> bool:
-        """Whether each row is one step after the one before."""
-        return bool((np.diff(self.steps) == 1).all())
+        """Whether the rows are one series, and each is one step after the one before."""
+        moves, step = np.diff(self.times), self.step
+        if self.series is not None or not (step and len(moves)):
+            return self.series is None
+        return bool(step / 2 < moves.min() and moves.max() < 1.5 * step)
 
     def has_past(self, reach: int) -> Bools:
         """The rows that follow `reach` steps of their series, with no longer hole among them."""
@@ -95,6 +100,12 @@ class Timeline:
     def grid(self) -> Ints:
         """The first row at or after each slot. A hole takes the row that follows it."""
         return np.searchsorted(self.slots, np.arange(self.slots[-1] + 1))
+
+    def part(self, rows: slice) -> "Timeline":
+        """These rows, as far as the building of terms uses a timeline."""
+        own = copy(self)
+        vars(own).update(times=self.times[rows], steps=self.steps[rows], unbroken=self.unbroken)
+        return own
 
     def with_outages(self, outages: Bools | None) -> "Timeline":
         """The timeline of one target, which shares its work with the others."""

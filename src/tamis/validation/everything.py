@@ -61,7 +61,8 @@ def _inputs(vectors: Floats, rows: Ints, table: Table, target: Target) -> Floats
     parts = [_standardised(vectors[some].take(rows, axis=1), n_train) for some in batches]
     if len(categories := vectors[table.categorical][:, rows]):
         flags = np.ones(len(categories), bool)
-        parts.append(np.hstack(design(*np.hsplit(categories, [n_train]), flags, target)[:2]))
+        train, test = np.hsplit(categories, [n_train])
+        parts.append(np.hstack(design(train, test, flags, target)[:2]))
     return np.vstack(parts)
 
 

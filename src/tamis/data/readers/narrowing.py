@@ -42,7 +42,8 @@ def needed(
 def known_to_be_needed(options: Plan) -> frozenset[str] | None:
     """The same without a look at the file, where the earlier one had no more than a wide table."""
     reshaped = options.layout, options.every, options.labels, options.long_columns, options.good
-    plain = options.earlier.get("layout") == "wide" and not options.prior("good")
+    plain = options.earlier and options.earlier.get("layout", "wide") == "wide"
+    plain = plain and not options.prior("good")
     if options.wanted is None or not plain or options.transpose or any(reshaped):
         return None
     return options.wanted.union(options.earlier.get("clocks", ()))

@@ -184,7 +184,7 @@ class Fit:
         """The slopes of ordinary least squares, and the share of the variance that they leave."""
         gram = self._level_gram
         slopes = solve(gram[:-1, :-1], gram[:-1, -1])
-        return slopes, max(1 - slopes @ gram[:-1, -1] / max(gram[-1, -1], 1e-300), EXACT)
+        return slopes, max(1 - float(slopes @ gram[:-1, -1]) / (gram[-1, -1] or np.inf), EXACT)
 
     @cached_property
     def _level_gram(self) -> Floats:

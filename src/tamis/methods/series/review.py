@@ -84,6 +84,9 @@ def one_of_each(fit: Fit, settled: Collection[str]) -> Fit:
             or abs(changes_alike(vectors[pair])[0]) < SIMILAR
         ):
             continue
+        effects = np.array([fit.involving(one.column) * fit.slopes for one in (first, second)])
+        if correlations(effects @ fit.levels[:-1])[0] < -KINSHIP:  # Their difference matters.
+            continue
         trials = []
         for old, new in pair, pair[::-1]:
             shift, scale = (float(x[1]) for x in _conversions(vectors[[old, new]]))

@@ -1,7 +1,6 @@
 """The readings of one fit, and any term's values at those readings."""
 
 from collections.abc import Collection, Iterable, Sequence
-from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -96,7 +95,9 @@ class Sample:
         self._tied: dict[frozenset[str], frozenset[str]] = {}
         self._columns: dict[str, Floats] = {}
         self._gridded: dict[Term, tuple[Floats, Floats]] = {}
-        self._features = Features(self._columns, self.record.levels, self._so_far())
+        self._features = Features(
+            self._columns, self.record.levels, self.timeline.part(slice(self.rows[-1] + 1))
+        )
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -144,7 +145,7 @@ class Sample:
             vector = self.vectors([Term(term.column, rate=term.rate)])[0]
             knots = np.quantile(vector[:: len(vector) // 512 + 1], KNOTS, method="lower")
             # So far from 0 that new values will not reach it, and near enough for 1/x to bend.
-            divides = bool(vector.std() < vector.min() and vector.mean() < 10 * vector.std())
+            divides = bool(vector.mean() < 4 * vector.min() and vector.mean() < 10 * vector.std())
             self._usual[key] = Usual(float(vector.mean()), np.unique(knots).tolist(), divides)
         return self._usual[key]
 
@@ -232,12 +233,6 @@ class Sample:
         if whole is not None and shared and record.n_columns >= whole.n_columns / 8:
             return self.timeline.shared(Overview, partial(Overview.of, whole, self.timeline))
         return Overview.of(record, self.timeline)
-
-    def _so_far(self) -> Timeline:
-        """The timeline up to the last reading, as far as `Features` uses it."""
-        timeline, stop = copy(self.timeline), self.rows[-1] + 1
-        vars(timeline).update(times=timeline.times[:stop], steps=self.timeline.steps[:stop])
-        return timeline
 
     def _signal(self, name: str, form: int) -> Term:
         if form in (LEVEL, RATE):

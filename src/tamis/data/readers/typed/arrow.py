@@ -25,7 +25,9 @@ def read_arrow(path: Path, form: str, options: Plan) -> Reading:
         lazy = scan_once(path, form)
         _remembered.cache_clear()
         # At 11,000 columns, to list them all takes longer than to read a few.
-        if (some := known_to_be_needed(options)) and (frame := taken(lazy, some)).width:
+        if (some := known_to_be_needed(options)) and (frame := taken(lazy, some)).width == len(
+            some
+        ):
             return Reading(frame, source_names=tuple(frame.columns))
         schema = lazy.collect_schema()
         check_width(len(schema), path)
