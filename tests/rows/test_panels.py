@@ -102,6 +102,16 @@ def test_a_target_that_its_series_fixes_is_scored_on_new_ones(posed, panel, rng)
 
 
 @pytest.mark.parametrize("numbered", [False, True])
+def test_hundreds_of_series_get_their_own_intercepts(panel, numbered):
+    frame = panel(200, 40)
+    number = frame.line.str[1:].astype(int)
+    frame = frame.assign(y=frame.y + 5 * (number % 7), line=number if numbered else frame.line)
+    result = tamis.select(frame, groups="line")
+    assert sorted(result.features) == ["a", "b"]
+    assert np.nanstd(result.predict(frame.drop(columns="y")) - frame.y) < 1
+
+
+@pytest.mark.parametrize("numbered", [False, True])
 def test_series_at_different_levels_get_their_own_intercepts(panel, numbered):
     frame = panel(4, 200)
     number = frame.line.str[1:].astype(int)

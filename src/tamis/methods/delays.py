@@ -44,11 +44,9 @@ def with_delays(method: Method, problem: Problem) -> SelectionPath:
     vectors = np.array([features(terms[column]) for column in columns])
     source, places = MatrixSource(vectors.T), np.arange(len(columns))
     lagged = replace(narrow.record, source=source, columns=places, rows=None)
-    path = method(replace(narrow, record=lagged, rows=replace(narrow.rows, timeline=None))).widened(
-        columns
-    )
-    sets = [[pick._replace(terms=(terms[pick.column],)) for pick in picks] for picks in path.sets]
-    return SelectionPath(sets, path.size, path.notes)
+    path = method(replace(narrow, record=lagged, rows=replace(narrow.rows, timeline=None)))
+    delayed = path.widened(columns).with_each(lambda p: p._replace(terms=(terms[p.column],)))
+    return replace(delayed, details={})
 
 
 def as_drivers(method: Method, problem: Problem) -> SelectionPath:

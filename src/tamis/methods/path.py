@@ -66,8 +66,13 @@ class SelectionPath:
 
     def widened(self, columns: Ints) -> "SelectionPath":
         """A path found on a shortlist, with its columns numbered as in the whole table."""
-        sets = [[p._replace(column=int(columns[p.column])) for p in picks] for picks in self.sets]
-        return replace(self, sets=sets)
+        return self.with_each(lambda pick: pick._replace(column=int(columns[pick.column])))
+
+    def with_each(self, change: Callable[[Pick], Pick]) -> "SelectionPath":
+        """The path with each pick changed."""
+        if isinstance(self.sets, _Prefixes):
+            return replace(self, sets=_Prefixes(tuple(map(change, self.sets.picks))))
+        return replace(self, sets=[list(map(change, picks)) for picks in self.sets])
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,7 @@ class Input:
         """The input in its own units, from the term's values and the labels of their codes."""
         gaps = np.isnan(vector)
         if self.levels is not None:
+            vector, labels = (vector, labels) if len(labels) else as_codes(vector)
             table = [*(self.levels.get(str(label), self.other) for label in labels), self.fill]
             return np.array(table)[np.where(gaps, -1, vector).astype(np.int64)]
         if self.other is not None:
@@ -59,6 +60,13 @@ class Input:
 
     def __call__(self, vector: Floats, labels: Sequence[Any] = ()) -> Floats:
         return (self.value(vector, labels) - self.centre) / self.scale
+
+
+def as_codes(numbers: Floats) -> tuple[Floats, list[str]]:
+    """Numbers that only name things, such as stores, as the codes and labels of a category."""
+    distinct = np.unique(numbers[~np.isnan(numbers)])
+    codes = np.where(np.isnan(numbers), np.nan, distinct.searchsorted(numbers))
+    return codes, [f"{number:.17g}" for number in distinct.tolist()]
 
 
 def standardised(inputs: Sequence[Input], vectors: Mapping[Term, Floats], levels: Levels) -> Floats:

@@ -12,7 +12,7 @@ from tamis.data.table import Target
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
 from tamis.model.features import Features, indicators
-from tamis.model.inputs import Input, fit_inputs
+from tamis.model.inputs import Input, as_codes, fit_inputs
 from tamis.model.learners import NO_SKILL, Fit, Learner
 from tamis.model.model import Model
 from tamis.model.terms import Term
@@ -151,7 +151,7 @@ class Fitter:
 
     def _offsets(self, training: Training) -> _Built:
         if (key := (training, "offsets")) not in self._built:
-            self._built[key] = self._build(training, *self.series_terms)
+            self._built[key] = self._build(training, *self.series_terms, named=True)
         return self._built[key]
 
     @cached_property
@@ -163,11 +163,16 @@ class Fitter:
         terms = [term for name in keys.names for term in _indicators(features, name)]
         return terms, np.array([features(term)[rows] for term in terms])
 
-    def _build(self, training: Training, terms: Sequence[Term], vectors: Floats) -> _Built:
+    def _build(
+        self, training: Training, terms: Sequence[Term], vectors: Floats, named: bool = False
+    ) -> _Built:
+        """With `named`, a plain term of numbers is a category too."""
         taught, inputs, values = self.taught(training), [], []
         vectors = vectors[:, np.concatenate([taught, training.asked])]
         for term, vector in zip(terms, vectors, strict=True):
             labels = self.problem.record.levels.get(term.column) if term.basis == "plain" else None
+            if named and term.basis == "plain" and labels is None:
+                vector, labels = as_codes(vector)
             usable, target, _ = self._rows_for(training, term.reach)
             for one in fit_inputs(term, vector[: len(taught)][usable], target, labels):
                 inputs.append(one)
@@ -177,9 +182,9 @@ class Fitter:
 
 
 def _indicators(features: Features, name: str) -> list[Term]:
-    """A term for each value of a column. Many labels make one term, which holds their means."""
+    """A term for each value of a column. Many values make one term, which holds their means."""
     vector, labels = features.columns[name], features.levels.get(name)
-    if labels and len(np.unique(vector[~np.isnan(vector)])) > MOST_INTERCEPTS:
+    if len(np.unique(vector[~np.isnan(vector)])) > MOST_INTERCEPTS:
         return [Term(name)]
     return indicators(name, vector, labels, MOST_INTERCEPTS)
 

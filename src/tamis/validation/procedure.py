@@ -33,8 +33,8 @@ LEARNER_ROWS = 2000  # enough to tell which of two models is better
 # Differences too small to matter in practice, however many rows make them significant.
 NEGLIGIBLE = 0.005  # share of the loss
 SLIGHT = 0.002  # of AUC or accuracy
-FALSE_ALARM = 0.02  # the chance, for all columns together, that noise passes as a signal
-SURE = 3.5  # Among very many columns, noise is not picked steadily enough to reach this t value.
+FALSE_ALARM = 0.01  # the chance, for all columns together, that noise passes as a signal
+SURE = 4.0  # Among very many columns, noise is not picked steadily enough to reach this t value.
 
 
 class Decision(NamedTuple):

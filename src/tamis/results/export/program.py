@@ -93,6 +93,11 @@ class Program:
             "is read only at the samples that it was interpolated between": [
                 name for name in self.columns if name in self.layout.interpolated
             ],
+            "numbers many series, and was not read as --categorical": [
+                one.term.column
+                for one in model.inputs
+                if one.levels is not None and self._kinds[one.term.column] == "number"
+            ],
             "holds dates": [name for name in self.columns if self._kinds[name] == "time"],
         }
         for cause, names in causes.items():
