@@ -16,8 +16,10 @@ from tamis.arrays import Bools, Floats, spaced
 from tamis.data.scan import scan
 from tamis.data.table import Kind, Table
 from tamis.data.table.derived import derived
+from tamis.methods.linear import dimensions
 from tamis.methods.problem import Problem
-from tamis.scores.association import Layout, Sums
+from tamis.scores.association import Layout, Sums, orthonormal
+from tamis.scores.vectors import unit_vector
 
 FEWEST_COLUMNS = 50  # With fewer, a total says as much about single columns as about depth.
 MOST_CELLS = 2**22  # of the sample of columns from which size factors are estimated
@@ -25,6 +27,7 @@ FIRST_LOOK = 64  # columns that clear most tables of being counts
 SHARED = 2.0  # Totals must vary this many times as much as independent columns would make them.
 TRIMMED = 0.3  # of the columns, as in the trimmed mean of M-values (Robinson and Oshlack, 2010)
 LEVEL = 0.05
+LARGEST = 1e12  # No count is larger, and its square fits single precision.
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +43,14 @@ class Depth:
         return replace(problem, record=record, rows=problem.rows.detached())
 
     def residuals(self, vectors: Floats) -> Floats:
-        expected = self.means(vectors) * self.sizes
-        spread = np.sqrt(expected + self.dispersion * expected**2)
-        return (vectors - expected) / np.where(spread > 0, spread, 1)
+        expected = self.means(vectors) * self.sizes.astype(vectors.dtype)
+        spread = np.sqrt(expected * (1 + self.dispersion * expected))
+        return (vectors - expected) / np.maximum(spread, 1e-30)
 
     def means(self, vectors: Floats) -> Floats:
         """Each column's mean at a size factor of 1."""
+        if not np.isnan(totals := vectors.sum(axis=1, keepdims=True)).any():
+            return totals / float(self.sizes.sum())
         exposure = (~np.isnan(vectors) @ self.sizes).clip(1e-9)
         return (np.nansum(vectors, axis=1) / exposure)[:, None]
 
@@ -71,17 +76,17 @@ def depth_differs(problem: Problem) -> bool:
     """Whether the columns are counts whose depth goes with the target."""
     if not (found := depth(problem)):
         return False
-    sums = _tested(problem, np.log(found.sizes)[None])
-    with np.errstate(divide="ignore"):
-        f = sums.explained / sums.tested * sums.free / sums.residual
-    return bool(fdtrc(sums.tested, sums.free, f)[0] < LEVEL)
+    share, tested = _explained(problem, np.log(found.sizes)[None])[0], dimensions(problem)
+    free = len(problem.rows) - 1 - tested
+    return bool(fdtrc(tested, free, share / tested * free / max(1 - share, 1e-12)) < LEVEL)
 
 
 def _estimate(problem: Problem) -> Depth | None:
     table = problem.table
     if table.n_columns < FEWEST_COLUMNS or _counts(table, FIRST_LOOK, rows=FIRST_LOOK) is None:
         return None
-    vectors = _counts(table, max(MOST_CELLS // table.n_rows, 2 * FEWEST_COLUMNS), table.n_rows)
+    cells = MOST_CELLS // 8 if problem.sizing else MOST_CELLS
+    vectors = _counts(table, max(cells // table.n_rows, 2 * FEWEST_COLUMNS), table.n_rows)
     # Pixels, ratings and genotypes are whole numbers too, but many columns share their ceiling.
     if vectors is None or (vectors.max(axis=1) == vectors.max()).sum() > 2:
         return None
@@ -90,8 +95,7 @@ def _estimate(problem: Problem) -> Depth | None:
         return None
     found = _fitted(vectors, _fitted(vectors, Depth(np.ones(table.n_rows), 0.0)))
     for _ in range(2):  # Columns that truly differ would pull the size factors along.
-        sums = _tested(problem, found.residuals(vectors))
-        share = np.nan_to_num(sums.explained / (sums.explained + sums.residual))
+        share = _explained(problem, found.residuals(vectors))
         found = _fitted(vectors[share <= np.quantile(share, 1 - TRIMMED)], found)
     return found
 
@@ -100,11 +104,13 @@ def _fitted(vectors: Floats, start: Depth) -> Depth:
     """One round of negative binomial estimates, in which no large column outweighs the rest."""
     means = start.means(vectors)
     precisions = 1 / (1 + start.dispersion * means)
-    sizes = (precisions * vectors).sum(axis=0) + 0.5  # A row of zeros still has a size.
+    sizes = (
+        np.einsum("i,ij->j", precisions[:, 0], vectors) + 0.5
+    )  # A row of zeros still has a size.
     sizes /= sizes.mean()
-    expected = means * sizes
-    excess = ((vectors - expected) ** 2 - expected).sum(axis=1) / (expected**2).sum(axis=1)
-    return Depth(sizes, max(float(np.median(excess)), 0.0))
+    errors, means = vectors - means * sizes, means[:, 0]
+    excess = (np.vecdot(errors, errors) - means * len(sizes)) / (means**2 * (sizes @ sizes))
+    return Depth(sizes.astype(float), max(float(np.median(excess)), 0.0))
 
 
 def _counts(table: Table, most: int, rows: int) -> Floats | None:
@@ -114,15 +120,17 @@ def _counts(table: Table, most: int, rows: int) -> Floats | None:
     counts = _are_counts(vectors) & (table.kinds[columns] == Kind.NUMBER)
     if counts.mean() < 0.9:
         return None
-    vectors = vectors[counts]
-    means = np.nansum(vectors, axis=1) / np.maximum((~np.isnan(vectors)).sum(axis=1), 1)
-    vectors = np.where(np.isnan(vectors), means[:, None], vectors)
+    vectors = vectors[counts].astype(np.float32)
+    if (gaps := np.isnan(vectors)).any():
+        means = np.nansum(vectors, axis=1) / np.maximum((~gaps).sum(axis=1), 1)
+        vectors = np.where(gaps, np.float32(means[:, None]), vectors)
     vectors = vectors[np.ptp(vectors, axis=1) > 0]
     return vectors if len(vectors) else None
 
 
 def _are_counts(vectors: Floats) -> Bools:
-    return np.count_nonzero((vectors < 0) | (vectors % 1 > 0), axis=1) == 0
+    odd = (vectors < 0) | (vectors > np.floor(vectors)) | (vectors > LARGEST)
+    return np.count_nonzero(odd, axis=1) == 0
 
 
 def _only_counts(change: Callable[[Floats], Floats], vectors: Floats) -> Floats:
@@ -131,8 +139,7 @@ def _only_counts(change: Callable[[Floats], Floats], vectors: Floats) -> Floats:
     return vectors
 
 
-def _tested(problem: Problem, vectors: Floats) -> Sums:
-    """A rough test of these vectors against the target, which takes rows as independent."""
-    n_rows = len(problem.rows)
-    nothing, rows = np.empty((n_rows, 0)), np.arange(n_rows)
-    return Layout(problem.target.outputs, nothing, np.ones(n_rows), rows, 0 * rows).sums(vectors)
+def _explained(problem: Problem, vectors: Floats) -> Floats:
+    """The share of each vector's variance that the target explains."""
+    basis = orthonormal(unit_vector(problem.target.outputs.T).T).astype(vectors.dtype)
+    return ((unit_vector(vectors) @ basis) ** 2).sum(axis=1)

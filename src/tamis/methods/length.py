@@ -15,11 +15,15 @@ def with_length(problem: Problem) -> Problem:
     least = max(SHORTEST + len(problem.keep), problem.min_k)
     if problem.fill or problem.k <= least:
         return problem
-    return problem.shortened(max(least, round(MARGIN * problem.shared(_significant_steps))))
+    return problem.shortened(max(least, round(MARGIN * _significant_steps(problem))))
 
 
 def _significant_steps(problem: Problem) -> int:
-    return len(greedy(problem.changed(keep=(), distinct=False), _Lenient(problem)).sets)
+    """Past a third of the rows, the steps fit so much noise that their tests mean nothing."""
+    steps = problem.changed(keep=(), distinct=False).shortened(int(problem.effective_rows / 3))
+    if MARGIN * steps.k <= SHORTEST:
+        return 0
+    return len(greedy(steps, _Lenient(steps)).sets)
 
 
 class _Lenient(Residuals):

@@ -8,6 +8,7 @@ from tamis.methods.problem import Problem
 
 HARDEST = 60  # pairs of classes that a step looks at
 REACH = 2.0  # the divisor of d² in the criterion
+ROOM = 32  # picks, before the factor has to grow
 RIDGE = 30  # rows a class, at and below which the ridge is as large as a column's variance
 
 
@@ -31,7 +32,7 @@ class Separation:
         self._spread = np.maximum(1 - (self._between**2).sum(axis=0), 0) + self._ridge
         self._first, self._second = np.triu_indices(len(means), 1)
         self._distances = np.zeros(len(self._first))
-        self._factor = np.empty((0, means.shape[1]))
+        self._factor, self._rank = np.empty((ROOM, means.shape[1])), 0
         self._gains = self._measure()
 
     def gains(self) -> Floats:
@@ -43,12 +44,15 @@ class Separation:
         total = np.nan_to_num(self._linear.against(column, self._gains))
         within = total - self._between[:, column] @ self._between
         length = np.sqrt(self._spread[column])
-        vector = (within - self._factor[:, column] @ self._factor) / length
+        factor = self._factor[: self._rank]
+        vector = (within - factor[:, column] @ factor) / length
         step = self._means[:, column] / length
         self._distances += (step[self._first] - step[self._second]) ** 2
-        self._means -= np.outer(step, vector).astype(np.float32)
+        self._means -= np.outer(np.float32(step), np.float32(vector))
         self._spread = np.maximum(self._spread - vector**2, self._ridge)
-        self._factor = np.vstack([self._factor, vector])
+        if self._rank == len(self._factor):
+            self._factor = np.vstack([self._factor] * 2)
+        self._factor[self._rank], self._rank = vector, self._rank + 1
         self._gains = self._measure()
 
     def _measure(self) -> Floats:

@@ -172,7 +172,10 @@ class Selector(SelectorMixin, BaseEstimator):
         procedure = Procedure(
             Trials(problem), self._method(quick=True), None, metric, second=second
         )
-        return procedure.decide(procedure.trials.whole, path).picks
+        for attempt, most in procedure.lengthening(path):
+            if len(picks := attempt.decide(attempt.trials.whole, path).picks) <= most:
+                break
+        return picks
 
     def _second_metric(self, target: Target) -> Metric | None:
         """Only a method whose scores tell proved picks from guesses has a use for one."""

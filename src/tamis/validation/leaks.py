@@ -5,6 +5,7 @@ import numpy as np
 from tamis.arrays import Bools, Floats
 from tamis.data.table import Target
 from tamis.data.table.encoding import encode_categories
+from tamis.methods.depth import depth
 from tamis.methods.path import Pick
 from tamis.model.terms import Term
 from tamis.scores.vectors import unit_vector
@@ -36,7 +37,11 @@ def leaks(verdict: Verdict) -> list[int]:
     target = verdict.trials.problem.target.take(rows)
     for pick in plain:
         vector = verdict.trials.fitter.vectors(pick)[0, rows]
-        if in_some_rows(vector, bool(problem.record.categorical[pick.column]), target):
+        categorical = bool(problem.record.categorical[pick.column])
+        # Among counts of words or genes most are 0, and one that marks a class is a finding.
+        if in_some_rows(vector, categorical, target) and (
+            categorical or np.isnan(vector).any() or not target.classes or not depth(problem)
+        ):
             found.append(pick.column)
     return list(dict.fromkeys(found))
 

@@ -1,7 +1,7 @@
 """From a path to a decision: how many columns, and which model is fitted to them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
@@ -14,6 +14,7 @@ from tamis.data.scan import parallel
 from tamis.methods.bands import spectrum
 from tamis.methods.forms import with_forms
 from tamis.methods.path import Method, Pick, SelectionPath
+from tamis.methods.problem import Problem
 from tamis.model.learners import LINEAR, NO_SKILL, TREES, Learner
 from tamis.model.metrics import Metric
 from tamis.validation.plan import Fold, Training
@@ -27,6 +28,7 @@ MOST_LOST = 0.01  # of the loss without skill: what a shorter list may cost, how
 # the next doubling is always tried.
 PATIENCE = 2.5
 SHORT = 32  # columns, up to which every size is tried
+FIRST_LENGTH = 3 * SHORT
 MOST_SUITING_FOLDS = 5  # one dealing
 MOST_SHAPED = 12  # picks. With more, a formula would be no easier to read than trees.
 LEARNER_ROWS = 2000  # enough to tell which of two models is better
@@ -64,6 +66,17 @@ class Procedure:
 
     def path(self, fold: Fold) -> SelectionPath:
         return self.trials.path(self.method, fold.training)
+
+    def lengthening(self, path: SelectionPath) -> Iterator[tuple["Procedure", float]]:
+        """The procedure with ever longer paths in its folds, and the most picks that each serves.
+
+        Most lists end early, and a fold's path costs the square of its length.
+        """
+        most = max(FIRST_LENGTH, 2 * self._least)
+        while self.k is None and path.size is None and 1.5 * most <= len(path.sets):
+            yield replace(self, method=partial(_shortened, self.method, most)), most / 1.5
+            most = round(PATIENCE * most)
+        yield self, np.inf
 
     def decide(self, fold: Fold, path: SelectionPath) -> Decision:
         """Cut a fold's path, from the evidence of its inner folds alone.
@@ -226,6 +239,10 @@ class Procedure:
         guess, name = self.at(folds, 0, NO_SKILL), self.metric.name
         gain = self.metric.sign * (outcome.scores[name] - guess.scores[name])
         return outcome.truth.task != "regression" or gain > 0
+
+
+def _shortened(method: Method, most: int, problem: Problem) -> SelectionPath:
+    return method(problem.shortened(most))
 
 
 def ladder(least: int, most: int) -> list[int]:
