@@ -18,6 +18,10 @@ from tamis.methods.dynamics import Dynamics, dynamics
 from tamis.methods.forms import with_forms
 from tamis.methods.path import Pick
 from tamis.methods.registry import bind
+from tamis.methods.series.fit import Fit, regressions
+from tamis.methods.series.review import one_of_each
+from tamis.methods.series.sample import Sample
+from tamis.methods.series.vessels import with_flows, with_vessel
 from tamis.model.features import Features
 from tamis.model.terms import Term
 from tamis.options.bundle import Options
@@ -110,6 +114,39 @@ def test_a_level_sums_its_flows(tags, noise):
     assert found["a"].dead_time == pytest.approx(7, abs=2)
     assert all(term.origin is not None for term in terms)
     assert r2 > 0.99
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_an_inflow_and_an_outflow_that_hide_each_other(seed):
+    rng = np.random.default_rng(seed)
+    slow = {name: 25 * lagged(rng.standard_normal(2 * N), 0, 300) for name in "abcdefghijkl"}
+    level = lagged(slow["a"] - slow["b"], 5, 1500)
+    y = level / level.std() + 0.3 * rng.standard_normal(2 * N)
+    problem = posed(slow | {"y": y})
+    empty = Fit.of(regressions(Sample(problem))[0])
+    assert with_flows(empty, ()).columns == {"a", "b"}
+    assert with_flows(empty, ["a"]).columns == set()
+    found, _, r2 = answer(problem)
+    assert [found[name].time_constant for name in "ab"] == pytest.approx([1500] * 2, rel=0.3)
+    assert r2 > 0.88
+
+
+def test_slow_lags_become_one_vessel_only_if_they_are_one(tags, noise):
+    guesses = [Term.first_order("a", 0, 60), Term.first_order("b", 0, 100)]
+    for taus, n_sums in ((900, 900), 2), ((60, 100), 0):
+        level = lagged(tags["a"], 0, taus[0]) - lagged(tags["b"], 0, taus[1])
+        (regression,) = regressions(Sample(posed(tags | {"y": level / level.std() + noise})))
+        terms = with_vessel(Fit.of(regression, guesses)).terms
+        assert sum(term.origin is not None for term in terms) == n_sums
+
+
+def test_a_twin_sensor_hands_its_curve_to_the_pick(tags, noise, rng):
+    twin = 5 + 2 * tags["a"] + 0.2 * rng.standard_normal(N)
+    y = tags["a"] + tags["a"] ** 2 + noise
+    (regression,) = regressions(Sample(posed(tags | {"twin": twin, "y": y})))
+    fit = Fit.of(regression, [Term("a"), Term("twin", basis="square", at=5.0)])
+    assert one_of_each(fit, ()).columns == {"a"}
+    assert one_of_each(fit, ["a", "twin"]).columns == {"a", "twin"}
 
 
 def test_a_sum_needs_its_origin_or_time_to_settle():

@@ -163,9 +163,12 @@ class Binned:
 
     def matrix(self, columns: ArrayLike | None = None) -> Floats:
         """Q[i,i] = I(Xi;Y) and Q[i,j] = I(Xj;Y|Xi), for these columns or all."""
-        if columns is not None:
-            return self.take(columns).matrix()
         relevance = self._singles[0]
+        if columns is not None:
+            chosen = np.asarray(columns, np.int64)
+            if len(relevance) > min(2 * len(chosen), WIDEST_TILE):
+                return self.take(chosen).matrix()
+            return self.matrix()[np.ix_(chosen, chosen)]  # To pack them anew would cost more.
         matrix = np.empty((len(relevance), len(relevance)))
         for left, right, joint in self.pairs(_whole_tile):
             rows, others = slice(left, left + len(joint)), slice(right, right + joint.shape[1])

@@ -117,22 +117,30 @@ def _beta_tails(a: float, b: float, x: Floats) -> Floats:
     step = np.sqrt(-np.log(betaincinv(a, b, TABULATED))) / (KNOTS - 3)
     knots = np.exp(-((step * np.arange(KNOTS)) ** 2))
     logs = np.log(betainc(a, b, knots))
-    position = np.sqrt(np.abs(np.log(x))) / step
-    outside = np.flatnonzero(~(position < KNOTS - 3))
-    position[outside] = 0
-    knot = position.astype(np.int64)
-    u = position - knot
-    first, second, third = (np.diff(logs, order)[knot] for order in (1, 2, 3))
-    tails = np.exp(logs[knot] + u * (first + (u - 1) / 2 * (second + (u - 2) / 3 * third)))
-    tails[outside] = betainc(a, b, x[outside])
-    return np.minimum(tails, 1)
+    first, second, third = (np.diff(logs, order) for order in (1, 2, 3))
+    # Newton's forward differences as the coefficients of a cubic in u
+    cubics = logs, first[:-2] - second[:-1] / 2 + third / 3, (second[:-1] - third) / 2, third / 6
+
+    def interpolated(x: Floats) -> Floats:
+        position = np.sqrt(np.abs(np.log(x))) * (1 / step)
+        outside = np.flatnonzero(position >= KNOTS - 3)
+        knot = np.fmin(position, KNOTS - 4).astype(np.int64)
+        u, total = np.minimum(position - knot, 1), cubics[3].take(knot)
+        for coefficients in cubics[2::-1]:
+            total *= u
+            total += coefficients.take(knot)
+        tails = np.exp(np.minimum(total, 0))
+        tails[outside] = betainc(a, b, x[outside])
+        return tails
+
+    return _on_threads(interpolated, x, batch=8 * BATCH)
 
 
-def _on_threads(function: Callable[..., Floats], *arrays: Floats) -> Floats:
-    if (length := len(arrays[0])) <= BATCH:
+def _on_threads(function: Callable[..., Floats], *arrays: Floats, batch: int = BATCH) -> Floats:
+    if (length := len(arrays[0])) <= batch:
         return function(*arrays)
-    batches = [[array[i : i + BATCH] for array in arrays] for i in range(0, length, BATCH)]
-    return np.concatenate(parallel(lambda batch: function(*batch), batches))
+    batches = [[array[i : i + batch] for array in arrays] for i in range(0, length, batch)]
+    return np.concatenate(parallel(lambda some: function(*some), batches))
 
 
 def _minus_log_p(pvalues: Floats, tail: Floats) -> Floats:

@@ -182,9 +182,11 @@ class KBest(Selector):
     def _adopt(self, path: SelectionPath, picks: Sequence[Pick], columns: Ints, task: str) -> Self:
         details: dict[str, Any] = {}
         for name, values in path.details.items():
-            details[name] = np.full(self.n_features_in_, np.nan)
-            details[name][columns] = np.where(np.isnan(values), "pvalues" in name, values)
-            if "pvalues" in name and np.isnan(values).all():
+            details[name] = known = np.where(blank := np.isnan(values), "pvalues" in name, values)
+            if len(columns) < self.n_features_in_:
+                details[name] = np.full(self.n_features_in_, np.nan)
+                details[name][columns] = known
+            if "pvalues" in name and blank.all():
                 details[name] = None
         notes = list(path.notes)
         if path.size is not None and self._rate():
