@@ -13,7 +13,7 @@ MARGIN = 1.5  # Other criteria may need this many columns for each that least sq
 def with_length(problem: Problem) -> Problem:
     """The problem with k lowered to what the rows can support, unless all k are wanted."""
     least = max(SHORTEST + len(problem.keep), problem.min_k)
-    if problem.fill or problem.k <= least:
+    if problem.fill or problem.measured or problem.k <= least:
         return problem
     return problem.shortened(max(least, round(MARGIN * _significant_steps(problem))))
 

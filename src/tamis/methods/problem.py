@@ -40,6 +40,7 @@ class Problem:
         near: The names of the columns in the target's own unit, which win a near-tie.
         sizing: Whether the path only settles how long another fold's list is. It is neither shown
             nor scored, so a method may leave out a costly refinement of the order.
+        measured: Whether an automatic k has been given its bound already, by held-out rows.
         upstream: Whether to pass over columns that follow the target in time.
         min_k: The fewest columns that an automatic k may take.
         covariates: Training rows × covariates to adjust for, without gaps or an intercept.
@@ -58,6 +59,7 @@ class Problem:
     near: frozenset[str] = frozenset()
     upstream: bool = False
     sizing: bool = False
+    measured: bool = False
     min_k: int = 0
     covariates: Floats | None = None
     covariate_terms: tuple[Term, ...] = ()

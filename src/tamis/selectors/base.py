@@ -156,7 +156,8 @@ class Selector(SelectorMixin, BaseEstimator):
         """Set the fitted attributes."""
         self.selected_ = columns[[pick.column for pick in picks]]
         self.gains_ = np.array([pick.score for pick in picks])
-        self._path, self._columns = path.sets, columns
+        self._path = max(path.sets, SelectionPath.nested(picks).sets, key=len)
+        self._columns = columns
         self.task_, self.notes_ = task, worded(path.notes)
         for name, value in path.details.items():
             setattr(self, f"{name}_", value)
@@ -172,10 +173,8 @@ class Selector(SelectorMixin, BaseEstimator):
         procedure = Procedure(
             Trials(problem), self._method(quick=True), None, metric, second=second
         )
-        for attempt, most in procedure.lengthening(path):
-            if len(picks := attempt.decide(attempt.trials.whole, path).picks) <= most:
-                break
-        return picks
+        procedure, path = procedure.lengthened(path)
+        return procedure.decide(procedure.trials.whole, path).picks
 
     def _second_metric(self, target: Target) -> Metric | None:
         """Only a method whose scores tell proved picks from guesses has a use for one."""

@@ -1,7 +1,7 @@
 """From a path to a decision: how many columns, and which model is fitted to them."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import product
@@ -28,7 +28,8 @@ MOST_LOST = 0.01  # of the loss without skill: what a shorter list may cost, how
 # the next doubling is always tried.
 PATIENCE = 2.5
 SHORT = 32  # columns, up to which every size is tried
-FIRST_LENGTH = 3 * SHORT
+FIRST_LENGTH = 2 * SHORT
+NEARLY_FULL = 0.75  # A list that takes this much of its path may have wanted a longer one.
 MOST_SUITING_FOLDS = 5  # one dealing
 MOST_SHAPED = 12  # picks. With more, a formula would be no easier to read than trees.
 LEARNER_ROWS = 2000  # enough to tell which of two models is better
@@ -67,16 +68,22 @@ class Procedure:
     def path(self, fold: Fold) -> SelectionPath:
         return self.trials.path(self.method, fold.training)
 
-    def lengthening(self, path: SelectionPath) -> Iterator[tuple["Procedure", float]]:
-        """The procedure with ever longer paths in its folds, and the most picks that each serves.
+    def lengthened(self, path: SelectionPath) -> tuple["Procedure", SelectionPath]:
+        """The procedure with paths as long as held-out rows have a use for, and the answer's path.
 
-        Most lists end early, and a fold's path costs the square of its length.
+        Most lists end early, and a path costs the square of its length. So folds start short.
         """
-        most = max(FIRST_LENGTH, 2 * self._least)
-        while self.k is None and path.size is None and 1.5 * most <= len(path.sets):
-            yield replace(self, method=partial(_shortened, self.method, most)), most / 1.5
-            most = round(PATIENCE * most)
-        yield self, np.inf
+        if self.k or path.size is not None or not (path.sets and self.trials.problem.rows.tabular):
+            return self, path
+        taught, length = self.trials.taught, min(len(path.sets), max(FIRST_LENGTH, 2 * self._least))
+        while True:
+            attempt = replace(self, method=partial(_of_length, self.method, length))
+            size = len(attempt.decide(self.trials.whole, path).picks)
+            if size < NEARLY_FULL * length or length >= min(taught.k, len(path.sets) + 1):
+                return attempt, replace(path, sets=path.sets[:length])
+            length = min(round(PATIENCE * length), taught.k)
+            if len(path.sets) < length:
+                path = _of_length(self.method, length, taught)
 
     def decide(self, fold: Fold, path: SelectionPath) -> Decision:
         """Cut a fold's path, from the evidence of its inner folds alone.
@@ -241,8 +248,8 @@ class Procedure:
         return outcome.truth.task != "regression" or gain > 0
 
 
-def _shortened(method: Method, most: int, problem: Problem) -> SelectionPath:
-    return method(problem.shortened(most))
+def _of_length(method: Method, length: int, problem: Problem) -> SelectionPath:
+    return method(problem.changed(k=length, measured=True))
 
 
 def ladder(least: int, most: int) -> list[int]:

@@ -45,16 +45,7 @@ class Verdict:
 
     @classmethod
     def reach(cls, procedure: Procedure, path: SelectionPath) -> "Verdict":
-        for attempt, most in procedure.lengthening(path):
-            verdict = cls._reach(attempt, path)
-            if all(
-                len(one.picks) <= most for one in (verdict.decision, *verdict.decisions.values())
-            ):
-                break
-        return verdict
-
-    @classmethod
-    def _reach(cls, procedure: Procedure, path: SelectionPath) -> "Verdict":
+        procedure, path = procedure.lengthened(path)
         trials, whole = procedure.trials, procedure.trials.whole
         folds = trials.plan.scored
         others = [fold for fold in folds if fold is not whole]
