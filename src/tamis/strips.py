@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tamis.arrays import Floats
+from tamis.arrays import Floats, commonest
 
 MOST_LEVELS = 7  # whose names fit along one axis
 TELLING_GAPS = 0.05  # the share of rows from which gaps are drawn, since they may be the signal
@@ -51,7 +51,7 @@ def placed(sample: ArrayLike, levels: Sequence[str] | None, across: bool) -> Pla
             values, [(low, f"{low:.4g}"), (high, f"{high:.4g}"), (strip, "gap")], True, {}
         )
 
-    kept = np.sort(np.argsort(-counts, kind="stable")[:MOST_LEVELS])
+    kept = commonest(counts, MOST_LEVELS)
     names = [levels[int(value)] if levels else f"{value:g}" for value in distinct[kept]]
     names += ["other"] * (len(kept) < len(distinct)) + ["gap"] * bool(gaps)
     strips = np.full(len(distinct), len(kept))

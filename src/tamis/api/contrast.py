@@ -8,7 +8,7 @@ import numpy as np
 
 from tamis.api.plant import Plant
 from tamis.api.split import split_change
-from tamis.arrays import Bools, Floats
+from tamis.arrays import Bools, Floats, runs_of
 from tamis.data.scan import scan, using
 from tamis.data.table import Block
 from tamis.data.table.loading import paths_in
@@ -141,8 +141,7 @@ def _typed(period: Any) -> Any:
 
 def _period(timeline: Timeline, rows: Bools) -> Record:
     order = np.argsort(timeline.times, kind="stable")
-    edges = np.flatnonzero(np.diff(rows[order], prepend=False, append=False)).reshape(-1, 2)
-    ends = order[edges - np.arange(2)]
+    ends = order[runs_of(rows[order]) - np.arange(2)]
     words = [" to ".join(map(timeline.moment, pair)) for pair in ends[:2]]
     words += [counted(len(ends) - 2, "more span")] * (len(ends) > 2)
     return {"spans": timeline.times[ends], "words": " and ".join(words), "rows": int(rows.sum())}

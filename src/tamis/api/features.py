@@ -24,7 +24,6 @@ from tamis.validation.certainty import recurrence
 from tamis.validation.verdict import Verdict
 
 MOST_DETAILED = 30  # Later picks get no refits of their own.
-PERIODS = 4
 HOLDS = 2.0  # the z value from which an effect counts as shown in one period: about the 5% level
 
 
@@ -53,7 +52,7 @@ def describe_picks(
     names, classes = problem.record.names, problem.target.classes
     scores = _scores(verdict, substitutes)
     timed = problem.rows.timeline and picks
-    periods = list(steadiness(problem, picks[:MOST_DETAILED], PERIODS)) if timed else []
+    periods = list(steadiness(problem, picks[:MOST_DETAILED])) if timed else []
     frequencies, described = recurrence(verdict, substitutes)[0], []
     tests = rate_tests(verdict) if problem.rows.tabular else None
     shares = effects.importances(names_of(problem, picks))

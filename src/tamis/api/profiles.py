@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats, Ints
+from tamis.arrays import Bools, Floats, Ints, commonest
 from tamis.methods.problem import Problem
 from tamis.results.exhibits import Curve, RiskGroup, Spectra, Volcano
 from tamis.results.traces import rounded
@@ -61,10 +61,9 @@ def spectra(problem: Problem, columns: Ints) -> Spectra:
     ranks = target.values.argsort(kind="stable").argsort()
     groups = target.codes if target.classes else ranks * len(THIRDS) // len(rows)
     counts = np.bincount(groups)
-    commonest = np.sort(np.argsort(-counts, kind="stable")[:MOST_SPECTRA])
     means = {
         names[group]: rounded(np.ma.masked_invalid(values[groups == group]).mean(0).filled(np.nan))
-        for group in commonest
+        for group in commonest(counts, MOST_SPECTRA)
         if counts[group]
     }
     return {"names": table.names[columns].tolist(), "means": means}

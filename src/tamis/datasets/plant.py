@@ -54,11 +54,9 @@ class Plant:
     def true_inputs(self) -> Floats:
         """Rows × drivers: each recorded driver, but a grade, after its true delay and response."""
         drivers = [d for d in self.drivers if self.frame[d.name].dtype.is_numeric()]
-        vectors = self.frame.select(d.name for d in drivers).fill_nan(None)
-        vectors = vectors.fill_null(strategy="forward").fill_null(strategy="backward")
-        responses = [
-            response(vectors[d.name].to_numpy(), d.delay, d.time_constant) for d in drivers
-        ]
+        filled = self.frame.select(d.name for d in drivers).fill_nan(None)
+        filled = filled.fill_null(strategy="forward").fill_null(strategy="backward")
+        responses = [response(filled[d.name].to_numpy(), d.delay, d.time_constant) for d in drivers]
         return np.array(responses).reshape(-1, len(self.frame)).T
 
 
@@ -213,21 +211,21 @@ class _Unit:
             processes.append(process)
             stem, controlled = f"{self.number}{rng.choice(list('FFTTPL'))}", rng.random() < 0.4
             name = f"{stem}{'C' if controlled else 'I'}{loop}"
-            vectors = {f"{name}.PV": self._sensor(process, name=f"{name}.PV")}
+            tags = {f"{name}.PV": self._sensor(process, name=f"{name}.PV")}
             if controlled:
                 disturbance = self._process(None)
-                vectors[f"{name}.OP"] = self._sensor(process + rng.uniform(0.4, 1) * disturbance)
+                tags[f"{name}.OP"] = self._sensor(process + rng.uniform(0.4, 1) * disturbance)
                 if rng.random() < 0.3:
-                    vectors[f"{name}.SP"] = self._setpoint(process)
+                    tags[f"{name}.SP"] = self._setpoint(process)
             if rng.random() < 0.3:
                 self.twins[f"{name}.PV"] = twin = f"{stem}T{loop}.PV"
-                vectors[twin] = self._sensor(process, 3)
+                tags[twin] = self._sensor(process, 3)
             if stem.endswith("F") and rng.random() < 0.1:
                 flow = self._sensor(process, 3)
-                vectors[f"{stem}Q{loop}.PV"] = np.nancumsum(np.abs(flow), dtype=float).astype("f4")
+                tags[f"{stem}Q{loop}.PV"] = np.nancumsum(np.abs(flow), dtype=float).astype("f4")
             if len(self.causes) < n_causes:
                 self.causes.append((f"{name}.PV", process))
-            self.tags.update(list(vectors.items())[: n_tags - len(self.tags)])
+            self.tags.update(list(tags.items())[: n_tags - len(self.tags)])
             if len(self.tags) == n_tags:
                 break
         self.twins = {name: twin for name, twin in self.twins.items() if twin in self.tags}

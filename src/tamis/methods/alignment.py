@@ -4,12 +4,11 @@ from functools import partial
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats, Ints
+from tamis.arrays import Bools, Floats, Ints, merged
 from tamis.errors import TamisError, whole_number
 from tamis.methods.alignment_inputs import (
     distinct_columns,
     draw_rows,
-    merged,
     ranked_target,
     screen,
     standard_vectors,

@@ -1,11 +1,10 @@
 """The rows and columns that kernel alignment sees: a kernel cannot hold a whole large table."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Floats, Ints, merged
 from tamis.data.table import Target
 from tamis.data.table.encoding import LevelMeans, encode_categories
 from tamis.methods.bins import binned
@@ -85,9 +84,3 @@ def _held_out_means(codes: Floats, outputs: Floats, folds: Ints) -> Floats:
 
 def ranked_target(target: Target) -> Target:
     return target if target.classes else replace(target, values=column_ranks(target.values))
-
-
-def merged(*rankings: Any) -> Ints:
-    """One after the other, each column where it first appears."""
-    columns = np.concatenate(rankings).astype(np.int64)
-    return columns[np.sort(np.unique(columns, return_index=True)[1])]

@@ -9,7 +9,7 @@ import numpy as np
 from tamis.arrays import Floats, Ints, spaced
 from tamis.data.table import Table
 from tamis.methods.problem import Problem
-from tamis.scores.vectors import unit_vector
+from tamis.scores.vectors import safe_unit_vector
 
 FEWEST_COLUMNS = 30
 ROWS = 64  # enough to tell a correlation of 0.95 from one of 0.5
@@ -53,10 +53,7 @@ def _spectrum(problem: Problem) -> Ints | None:
 
 def _neighbours(table: Table, columns: Ints) -> Floats:
     """The correlation of each of these columns with the next."""
-    vectors = table.gather(columns).T
-    vectors = unit_vector(
-        vectors / np.fmax.reduce(np.abs(vectors), axis=1, keepdims=True).clip(1e-300)
-    )
+    vectors = safe_unit_vector(table.gather(columns).T)
     return np.vecdot(vectors[:-1], vectors[1:])
 
 

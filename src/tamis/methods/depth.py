@@ -104,9 +104,7 @@ def _fitted(vectors: Floats, start: Depth) -> Depth:
     """One round of negative binomial estimates, in which no large column outweighs the rest."""
     means = start.means(vectors)
     precisions = 1 / (1 + start.dispersion * means)
-    sizes = (
-        np.einsum("i,ij->j", precisions[:, 0], vectors) + 0.5
-    )  # A row of zeros still has a size.
+    sizes = np.einsum("i,ij->j", precisions[:, 0], vectors) + 0.5  # A row of zeros has a size too.
     sizes /= sizes.mean()
     errors, means = vectors - means * sizes, means[:, 0]
     excess = (np.vecdot(errors, errors) - means * len(sizes)) / (means**2 * (sizes @ sizes))

@@ -24,6 +24,7 @@ from tamis.rows.noise import EXACT
 from tamis.scores.least_squares import solve
 
 BATCH, BATCH_CELLS = 32, 2**21  # signals that are examined at a time; fewer on a long record
+PERIODS = 4  # in which a pick is tested again. Each keeps about half of its overall z.
 QUICK_CELLS = 2**19  # cells that are examined unless the examination is to be thorough
 
 
@@ -113,7 +114,7 @@ def fits_of(problem: Problem, picks: Sequence[Pick]) -> list[Fit]:
     return [Fit.of(regression, terms) for regression in regressions(sample)]
 
 
-def steadiness(problem: Problem, picks: Sequence[Pick], n_periods: int = 4) -> Floats:
+def steadiness(problem: Problem, picks: Sequence[Pick]) -> Floats:
     """Picks × periods: the z value of each pick's effect, beside the other picks'.
 
     The periods split the training rows evenly. A value is positive where the effect has the
@@ -122,21 +123,21 @@ def steadiness(problem: Problem, picks: Sequence[Pick], n_periods: int = 4) -> F
     sample = problem.shared(Sample)
     ticks = sample.timeline.ticks
     starts = np.sort(ticks[problem.rows.positions])[
-        np.arange(1, n_periods) * len(problem.rows) // n_periods
+        np.arange(1, PERIODS) * len(problem.rows) // PERIODS
     ]
     decimation = 1 if problem.target.classes else sample.decimation
     period = starts.searchsorted(
         ticks[sample.rows[len(sample) % decimation :: decimation]], "right"
     )
-    products, variances = np.zeros((2, len(picks), n_periods))
+    products, variances = np.zeros((2, len(picks), PERIODS))
     for fit in fits_of(problem, picks):
         left = fit.residual
-        noise = np.bincount(period, left**2, n_periods) + EXACT * fit.whites[-1].var() + 1e-300
-        precision = np.bincount(period, minlength=n_periods) / noise
+        noise = np.bincount(period, left**2, PERIODS) + EXACT * fit.whites[-1].var() + 1e-300
+        precision = np.bincount(period, minlength=PERIODS) / noise
         for place, pick in enumerate(picks):
             effect = fit.own_weights(fit.involving(problem.record.names[pick.column])) @ fit.whites
-            products[place] += precision * np.bincount(period, effect * (left + effect), n_periods)
-            variances[place] += precision * np.bincount(period, effect**2, n_periods)
+            products[place] += precision * np.bincount(period, effect * (left + effect), PERIODS)
+            variances[place] += precision * np.bincount(period, effect**2, PERIODS)
     return products / np.sqrt(np.maximum(variances, 1e-300))
 
 
@@ -159,10 +160,8 @@ def _examine(fit: Fit, terms: list[Term], tune: bool) -> tuple[list[Term], Float
     vectors = fit.regression.vectors(terms)
     whites = fit.whitener(vectors.copy())
     projections = solve(fit.gram[:-1, :-1], fit.whites[:-1] @ whites.T).T
-    vectors, whites = (
-        vectors - projections @ fit.levels[:-1],
-        whites - projections @ fit.whites[:-1],
-    )
+    vectors = vectors - projections @ fit.levels[:-1]
+    whites = whites - projections @ fit.whites[:-1]
     for vector, white, z2 in zip(vectors, whites, gains, strict=True):
         if bar / 2 <= z2 < 2 * bar:  # a close call, so the slower test decides
             slope = white @ fit.residual / (white @ white)

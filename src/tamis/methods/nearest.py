@@ -20,7 +20,7 @@ from tamis.methods.linear import dimensions, linear
 from tamis.methods.problem import Problem
 from tamis.methods.residuals import Residuals
 from tamis.scores.ranks import column_ranks
-from tamis.scores.vectors import unit_vector
+from tamis.scores.vectors import safe_unit_vector, unit_vector
 
 FEWEST_ROWS = 200  # With fewer, a neighbourhood is a large part of the table.
 MOST_ROWS = 4000  # to find neighbours among
@@ -154,9 +154,5 @@ def _coordinates(problem: Problem) -> Floats:
     if table.categorical.any():
         vectors, _ = encode_categories(vectors, table.categorical, problem.target.outputs)
     root = np.sqrt(table.n_rows)
-    values = unit_vector(
-        vectors / np.fmax.reduce(np.abs(vectors), axis=1, keepdims=True).clip(1e-300)
-    )
-    return root * unit_vector(
-        unit_vector(column_ranks(vectors)) + values.clip(-CLIP / root, CLIP / root)
-    )
+    values = safe_unit_vector(vectors).clip(-CLIP / root, CLIP / root)
+    return root * unit_vector(unit_vector(column_ranks(vectors)) + values)

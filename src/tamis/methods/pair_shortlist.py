@@ -5,7 +5,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Floats, Ints, merged
 from tamis.data.table.table import TIE
 from tamis.methods.bins import binned
 from tamis.methods.copies import BATCH, NearCopies
@@ -59,7 +59,7 @@ class Shortlist:
             joint, conditional = self._problem.shared(_best_partners, self._bins)
             scores = conditional - self._relevance, joint, conditional
             turns = np.column_stack([ranking, *map(self._problem.table.ranking, scores)]).ravel()
-            ranking = turns[np.sort(np.unique(turns, return_index=True)[1])]
+            ranking = merged(turns)
         self.admit(ranking[self.outside[ranking]], size)
 
     def admit(self, waiting: Ints, size: int) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Floats, Ints, commonest
 from tamis.data.table import Target
 from tamis.model.features import Features
 from tamis.model.learners import Fit
@@ -131,7 +131,7 @@ class Effects:
         values = values if column in self.features.levels else values[~np.isnan(values)]
         grid, counts = np.unique(values, return_counts=True)
         if column in self.features.levels:
-            grid = grid[np.sort(np.argsort(-counts, kind="stable")[:CURVE_POINTS])]
+            grid = grid[commonest(counts, CURVE_POINTS)]
         elif len(grid) > CURVE_POINTS:
             grid = np.unique(np.quantile(values, np.linspace(0.01, 0.99, CURVE_POINTS)))
         return grid, np.array([self._predict(self._design(column, x)).mean(axis=0) for x in grid])

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from tamis._kernels.responses import accumulate, hold, respond
-from tamis.arrays import Floats
+from tamis.arrays import Floats, commonest
 from tamis.data.scan import parallel
 from tamis.data.table import Table
 from tamis.model.terms import SETTLED, Term, columns_of
@@ -164,7 +164,7 @@ def _signal_key(term: Term) -> Hashable:
 def indicators(name: str, values: Floats, labels: Sequence[str] | None, most: int) -> list[Term]:
     """A term for each of a column's commonest values, which are codes if it has `labels`."""
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    common = np.sort(distinct[np.argsort(-counts, kind="stable")[:most]]).tolist()
+    common = distinct[commonest(counts, most)].tolist()
     return [Term(name, basis="level", at=labels[int(v)] if labels else v) for v in common]
 
 

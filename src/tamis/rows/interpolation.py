@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats, Ints, spaced
+from tamis.arrays import Bools, Floats, Ints, runs_of, spaced
 
 FEWEST_SAMPLES = 12  # Fewer straight stretches are ramps that really happened.
 SPANS = 1, 2, 4, 8  # rows on either side over which a corner is sought, if rounding hides it
@@ -128,7 +128,7 @@ def _bends(vector: Floats, steps: Ints, span: int) -> Floats:
 def _corners(bends: Floats, tolerance: float, span: int) -> Ints:
     """A row for each run of bends: its peak, or for a sample between two rows the later one."""
     bent = bends > tolerance
-    starts, stops = np.flatnonzero(np.diff(np.r_[0, bent, 0])).reshape(-1, 2).T
+    starts, stops = runs_of(bent).T
     if span == 1 or not len(starts):
         return stops - 1
     rows = np.flatnonzero(bent)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats, Ints, spaced
+from tamis.arrays import Bools, Floats, Ints, runs_of, spaced
 from tamis.data.table import Table, Target
 from tamis.rows.readings import SHORTEST_OUTAGE
 
@@ -39,7 +39,7 @@ def trips(table: Table, rows: Ints, target: Target, slots: Ints, reach: int) -> 
     if target.classes:
         return tripped
     off = distance(target.values, target.values)
-    starts, stops = np.flatnonzero(np.diff(np.r_[0, off > UNUSUAL, 0])).reshape(-1, 2).T
+    starts, stops = runs_of(off > UNUSUAL).T
     far = np.flatnonzero(off > FAR)
     runs, first, counts = np.unique(
         starts.searchsorted(far, "right") - 1, return_index=True, return_counts=True

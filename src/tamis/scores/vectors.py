@@ -18,8 +18,13 @@ def unit_vector(vector: Floats) -> Floats:
     return centred / np.where(length > 0, length, 1)
 
 
+def safe_unit_vector(vector: Floats) -> Floats:
+    """The same for values of any size, whose squares might overflow or vanish."""
+    return unit_vector(vector / np.fmax.reduce(np.abs(vector), axis=-1, keepdims=True).clip(1e-300))
+
+
 def z_scores(vector: Floats) -> Floats:
-    """The same with variance 1."""
+    """Centred and of variance 1, with gaps at 0."""
     return unit_vector(vector) * vector.shape[-1] ** 0.5
 
 

@@ -136,8 +136,8 @@ class Procedure:
         """
         problem, picks = self.trials.problem, decision.picks
         numeric = problem.target.task == "regression" and problem.covariates is None
-        open_to_lines = decision.learner is TREES and len(self.learners) > 1
-        if not (problem.rows.tabular and numeric and open_to_lines and len(picks) <= MOST_SHAPED):
+        trees_won = decision.learner is TREES and len(self.learners) > 1
+        if not (problem.rows.tabular and numeric and trees_won and len(picks) <= MOST_SHAPED):
             return decision
         forms = tuple(with_forms(problem.take(self.trials.fitter.taught(fold.training)), picks))
         inner = list(self.trials.without_outliers(fold.inner).values())[:MOST_SUITING_FOLDS]

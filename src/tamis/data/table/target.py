@@ -78,18 +78,15 @@ class Target:
         )
 
 
-def martingale_residuals(durations: Floats, events: Bools, risks: Floats | None = None) -> Floats:
+def martingale_residuals(durations: Floats, events: Bools) -> Floats:
     """Each row's event less its cumulative hazard, by Nelson and Aalen's estimate.
-
-    With relative `risks` from a Cox model, the estimate is Breslow's.
 
     >>> martingale_residuals(np.array([1.0, 2.0]), np.array([True, False]))
     array([ 0.5, -0.5])
     """
-    risks = np.ones(len(durations)) if risks is None else risks
     time = np.unique(durations, return_inverse=True)[1]
-    at_risk = np.cumsum(np.bincount(time, risks)[::-1])[::-1]
-    return events - risks * np.cumsum(np.bincount(time, events) / at_risk)[time]
+    at_risk = np.cumsum(np.bincount(time)[::-1])[::-1]
+    return events - np.cumsum(np.bincount(time, events) / at_risk)[time]
 
 
 def class_key(label: str) -> str:

@@ -1,7 +1,6 @@
 """Every tag's change of level, spread or relation, with the first movers first."""
 
 from functools import partial
-from statistics import NormalDist
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -22,6 +21,7 @@ from tamis.methods.changes.shifts import (
 )
 from tamis.methods.links.grid import Grid
 from tamis.methods.links.screen import candidates, innovations
+from tamis.methods.series.checks import threshold
 from tamis.rows.timeline import Timeline
 from tamis.scores.least_squares import solve
 
@@ -121,7 +121,7 @@ def _partners(table: Table, timeline: Timeline, periods: Ints, tags: list[int]) 
     grid = Grid.of(Timeline(steps.astype(float), 1.0, max_lag), np.ones(len(rows), bool))
     if grid.settled.sum() < FEWEST_GOOD:
         return []
-    least = NormalDist().inv_cdf(FALSE_ALARM / (4 * len(tags) * (max_lag + 1))) ** 2
+    least = threshold(FALSE_ALARM / (2 * len(tags) * (max_lag + 1)))
     found = candidates(table.keep(tags).take(rows), grid, least, PARTNERS)
     return [[tag, *(tags[j] for j in own)] for tag, own in zip(tags, found, strict=True) if own]
 
@@ -137,10 +137,8 @@ def _own_change(grid: Grid, periods: Ints, tests: int, block: Block) -> Change |
     level, spread = (_on_grid(shift, read, tests) for shift in level_and_spread(vector, own))
     is_level = level.z >= spread.z
     if max(level.chance, spread.chance) < FALSE_ALARM:  # Each sets off the other's test.
-        good, bad = (
-            vector[own == GOOD],
-            vector[(own == BAD) & (read >= min(level.onset, spread.onset))],
-        )
+        good = vector[own == GOOD]
+        bad = vector[(own == BAD) & (read >= min(level.onset, spread.onset))]
         low, high = np.quantile(bad if len(bad) else good, TAILS) - np.quantile(good, TAILS)
         is_level = abs(high + low) >= abs(high - low) / 2  # A spread moves the tails apart.
     return Change(0, "level" if is_level else "spread", _combined(level, spread))

@@ -180,9 +180,8 @@ def _shift(vector: Floats, periods: Ints, pull: float) -> tuple[Shift, Floats]:
         peaks, onsets = drift.peaks(heights)
         if drift.chance(peaks).min() > WORTH_A_LOOK:
             continue
-        z = alone = drift.discounted(heights, peaks, onsets) * drift.stands_out(
-            heights, peaks, onsets
-        )
+        large = drift.stands_out(heights, peaks, onsets)
+        z = alone = drift.discounted(heights, peaks, onsets) * large
         if pull:
             pooled = pooled or Drift(vector, periods, periods != OTHER)
             both = max(pooled.discounted(h, *pooled.peaks(h)).max() for h in pooled.shapes)

@@ -76,13 +76,11 @@ class Grid:
             *(np.split(a, self.starts[1:], 1) for a in (values, known)), strict=True
         ):
             series -= (series.sum(axis=1, where=seen) / seen.sum(axis=1).clip(1))[:, None]
-            for vector in np.flatnonzero(~seen.all(axis=1)):
-                series[vector, ~seen[vector]] = np.nan
-                series[vector, 0] = (
-                    series[vector, seen[vector].argmax()] if seen[vector].any() else 0
-                )
-                hold(own := series[vector].copy(), np.arange(series.shape[1]), APART)
-                series[vector] = own
+            for tag in np.flatnonzero(~seen.all(axis=1)):
+                series[tag, ~seen[tag]] = np.nan
+                series[tag, 0] = series[tag, seen[tag].argmax()] if seen[tag].any() else 0
+                hold(own := series[tag].copy(), np.arange(series.shape[1]), APART)
+                series[tag] = own
         scales = np.sqrt(np.einsum("ij,ij->i", values, values) / values.shape[1])
         values /= np.where(scales > 0, scales, 1)[:, None]
         return Vectors(values, scales, known)

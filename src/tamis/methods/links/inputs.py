@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tamis._kernels.crosslags import difference_squares, lagged_products
-from tamis.arrays import Bools, Floats, Ints
+from tamis.arrays import Bools, Floats, Ints, runs_of
 
 
 class Shapes(NamedTuple):
@@ -60,7 +60,7 @@ class Inputs:
         self._totals = np.zeros((len(vectors), vectors.shape[1] + 1))
         np.cumsum(vectors, axis=1, out=self._totals[:, 1:])
         lags, spans, weights, tests = self.shapes
-        runs = np.flatnonzero(np.diff(counted, prepend=False, append=False)).reshape(-1, 2)
+        runs = runs_of(counted)
         sums, changes = np.empty((2, len(vectors), len(lags)))
         difference_squares(self._totals, lags, spans, runs + self._start + 1, sums)
         difference_squares(vectors, lags, spans, runs + self._start, changes)

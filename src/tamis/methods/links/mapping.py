@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ from tamis.data.table import Block, Table
 from tamis.methods.links.grid import Grid
 from tamis.methods.links.screen import candidates
 from tamis.methods.links.sources import Source, sources
+from tamis.methods.series.checks import threshold
 
 FALSE_LINKS = 0.1  # expected in a whole map of unrelated tags
 # A noisy sensor leaves a little for its neighbours to add. That is of second order, so a link is
@@ -48,7 +48,7 @@ def map_links(table: Table, grid: Grid) -> Map:
     table = table.keep(np.argsort(table.precedence))  # so that their order changes nothing
     names, n = table.names, table.n_columns
     tests = 2 * n * (n - 1)  # each ordered pair, in the past and in the same step
-    needed = NormalDist().inv_cdf(FALSE_LINKS / tests / 2) ** 2
+    needed = threshold(FALSE_LINKS / tests)
     with serial_blas():
         offered = _offered(table, grid, needed)
         past, now, unread = _regressions(

@@ -37,17 +37,14 @@ def freedom(n_readings: int, n_inputs: int) -> float:
     return max(n_readings - n_inputs - len(memory(n_readings)) - 3.5, 0)
 
 
-def support(
-    residual: Floats, vector: Floats, slope: float, n_inputs: int, blanks: Ints, least: float = 0
-) -> float:
+def support(residual: Floats, vector: Floats, slope: float, n_inputs: int, blanks: Ints) -> float:
     """The evidence that a vector explains a residual, as z².
 
     It is the likelihood ratio, with the noise's memory fitted afresh on either side, so drift
     earns nothing. It is then discounted as far as it rests on one event or on cycles.
-    If it falls short of `least` even before that, it counts as 0.
     """
     share, white, target = joint_fit(residual, vector, slope, blanks)
-    if -freedom(len(vector), n_inputs) * math.log(share) <= least or not white.any():
+    if -freedom(len(vector), n_inputs) * math.log(share) <= 0 or not white.any():
         return 0.0
     return discounted(share, white, target, n_inputs)
 

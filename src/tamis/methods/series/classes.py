@@ -19,9 +19,7 @@ from tamis.methods.series.regression import Regression
 from tamis.model.terms import Term
 from tamis.scores.least_squares import solve
 
-PRIOR = (
-    0.01  # the precision of a slope for one standard deviation. It keeps separable classes finite.
-)
+PRIOR = 0.01  # the precision of a standardised slope, which keeps it finite for separable classes
 CONVERGED = 0.5  # of the log likelihood
 MOST_STEPS = 12
 
@@ -172,17 +170,14 @@ class Probit(Regression):
         return _Point(total, slopes, noise, Filter(keeps, out[3], out[1]), out[0], out[2])
 
     def _newton(self, vectors: Floats, point: "_Point") -> "_Point":
-        whites, prior = (
-            point.filter.raw(vectors.copy()),
-            np.append(np.full(len(vectors) - 1, PRIOR), 0),
-        )
+        whites = point.filter.raw(vectors.copy())
+        prior = np.append(np.full(len(vectors) - 1, PRIOR), 0)
         step = solve(
             whites @ whites.T + np.diag(prior), whites @ point.pearson - prior * point.slopes
         )
         for size in (1, 0.3, 0.1):
-            if (
-                new := self._at(vectors, point.slopes + size * step, point.noise)
-            ).likelihood > point.likelihood:
+            new = self._at(vectors, point.slopes + size * step, point.noise)
+            if new.likelihood > point.likelihood:
                 return new
         return point
 
@@ -193,10 +188,8 @@ class Probit(Regression):
                 start = point
                 while True:
                     spread, memory = point.noise
-                    noise = _Noise(
-                        spread * louder**sign,
-                        float(np.clip(memory * longer**sign, 2, len(self) + 2)),
-                    )
+                    memory = float(np.clip(memory * longer**sign, 2, len(self) + 2))
+                    noise = _Noise(spread * louder**sign, memory)
                     growth = np.hypot(1, noise.spread) / np.hypot(1, spread)
                     new = self._at(vectors, growth * point.slopes, noise)
                     if new.likelihood < point.likelihood + CONVERGED / 4:

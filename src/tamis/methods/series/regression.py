@@ -55,14 +55,8 @@ class Regression:
         return self.decimated(decimation) if decimation > 1 else self
 
     def decimated(self, factor: int) -> "Regression":
-        return Regression(
-            self.sample,
-            self.output,
-            self.working,
-            self.weights,
-            self.decimation * factor,
-            self.cycles,
-        )
+        sums = self.decimation * factor
+        return Regression(self.sample, self.output, self.working, self.weights, sums, self.cycles)
 
     @cached_property
     def target(self) -> Floats:

@@ -31,12 +31,11 @@ def best_twins(fit: Fit, settled: Collection[str]) -> Fit:
     The comparison weighs the fit's own readings and their decimated sums alike.
     """
     sample, near = fit.sample, fit.sample.problem.near
-    picks = [signal_of(term) for term in main_responses(fit) if term.basis == "plain"]
+    picks = _numeric_signals(fit)
     fits: list[Fit] = []
     for pick in (pick for pick in picks if pick.column not in settled):
-        if not (
-            rivals := [one for one in _relatives(sample, pick) if one.column not in fit.columns]
-        ):
+        rivals = [one for one in _relatives(sample, pick) if one.column not in fit.columns]
+        if not rivals:
             continue
         fits = fits or [fit, Fit.of(fit.regression.denoised, fit.terms)]
         signals, own = [pick, *rivals], fit.involving(pick.column)
@@ -47,8 +46,8 @@ def best_twins(fit: Fit, settled: Collection[str]) -> Fit:
         delays = np.array([profile.term.typical_lag for profile in profiles(rest, signals)])
         maps = zip(shifts.tolist(), scales.tolist(), (delays - delays[0]).tolist(), strict=True)
         trials = [
-            [with_signal(term, pick, signal, vector, sample) for term in fit.terms]
-            for signal, vector in zip(signals, map(Likeness._make, maps), strict=True)
+            [with_signal(term, pick, signal, like, sample) for term in fit.terms]
+            for signal, like in zip(signals, map(Likeness._make, maps), strict=True)
         ]
         denoised = _advantage(fits[-1], own, trials)
         if denoised[place := 1 + denoised[1:].argmax()] > 0:
@@ -71,7 +70,7 @@ def one_of_each(fit: Fit, settled: Collection[str]) -> Fit:
     Each may have come in for a different curve or product, which hides them from `proxy`.
     """
     sample = fit.sample
-    picks = [signal_of(term) for term in main_responses(fit) if term.basis == "plain"]
+    picks = _numeric_signals(fit)
     if len(picks) < 2 or not sample.problem.distinct or sample.problem.target.classes:
         return fit
     vectors = sample.vectors(picks)
@@ -119,10 +118,8 @@ def proxy(fit: Fit, settled: Collection[str]) -> str | None:
     shares = slopes**2 / inverse_diagonal(gram) / max(slopes @ gram @ slopes, 1e-300)
     faded = (slopes + errors**2 < 0.5) & (slopes < 6 * errors)
     firsts = owned.argmax(axis=1)
-    vectors, signals = (
-        vectors[firsts],
-        slow.vectors([signal_of(fit.terms[place]) for place in firsts]),
-    )
+    vectors = vectors[firsts]
+    signals = slow.vectors([signal_of(fit.terms[place]) for place in firsts])
     for place in np.argsort(shares, kind="stable"):
         column, *partners = groups[place]
         if partners or column in settled or sum(column in group for group in groups) > 1:
@@ -142,6 +139,10 @@ def proxy(fit: Fit, settled: Collection[str]) -> str | None:
         if sum([likeness >= KINSHIP, tiny, faded[place]]) >= 2 or (tiny and marginal):
             return column
     return None
+
+
+def _numeric_signals(fit: Fit) -> list[Term]:
+    return [signal_of(term) for term in main_responses(fit) if term.basis == "plain"]
 
 
 def _conversions(vectors: Floats) -> tuple[Floats, Floats]:

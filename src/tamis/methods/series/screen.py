@@ -17,7 +17,7 @@ from tamis._kernels.lags import STRETCH, best_lags, local_gains, shifted_product
 from tamis.arrays import Array, Floats, Ints
 from tamis.data.scan import join, parallel
 from tamis.methods.series.fit import Fit
-from tamis.methods.series.responses import USUAL_LAG, Response
+from tamis.methods.series.responses import COSTS, USUAL_LAG, Response
 from tamis.methods.series.sample import Sample, Scale, chunks
 from tamis.model.terms import Term
 
@@ -47,8 +47,7 @@ def screen(fit: Fit) -> Floats:
     sample, v = fit.sample, _on_grid(fit)
     best = np.full(len(sample.owners), np.nan)
     for scale in _scales(fit):
-        stride = max(scale.width // 2, 1)
-        n_lags = min(scale.reach, sample.max_lag) // stride + 1
+        stride, n_lags = _lags_on(scale, sample.max_lag)
         spreads = _ladder(n_lags // 2)
         # Averaging v joins the blocks by straight lines, whose corners the whitener passes over.
         shifts = _Shifts.of(_moving_mean(v, scale.width), scale.width, stride, n_lags)
@@ -85,7 +84,7 @@ def profiles(fit: Fit, signals: Sequence[Term]) -> list[Profile]:
     peaks, lags = _best(products[:, : int(span)].astype(float), reach + 1, spreads)
     later, lateness = _best(products[:, -np.arange(int(span))].astype(float), reach + 1, spreads)
     z, z_later = peaks / norms, (later / norms).max(axis=1)
-    best = np.argmax(z**2 - 2 * np.log1p(lags / USUAL_LAG) - 4 * (spreads > 0), axis=1)
+    net = z**2 - 2 * np.log1p(lags / USUAL_LAG) - COSTS["first order"] * (spreads > 0)
     return [
         Profile(
             Response(int(lags[i, j]), spreads[j]).given_to(signal, sample),
@@ -93,7 +92,7 @@ def profiles(fit: Fit, signals: Sequence[Term]) -> list[Profile]:
             z_later[i],
             lateness[i, 0],
         )
-        for i, (signal, j) in enumerate(zip(signals, best, strict=True))
+        for i, (signal, j) in enumerate(zip(signals, net.argmax(axis=1), strict=True))
     ]
 
 
@@ -109,8 +108,7 @@ def varying_gains(fit: Fit) -> tuple[Floats, Ints, Ints]:
     residual = np.interp(np.arange(sample.slots[-1] + 1), slots, fit.unexplained)
     found = [np.zeros((3, len(sample.owners)))]
     for scale in sample.scales:
-        stride = max(scale.width // 2, 1)
-        n_lags = min(scale.reach, sample.max_lag) // stride + 1
+        stride, n_lags = _lags_on(scale, sample.max_lag)
         n_stretches = (len(residual) // scale.width - 1) // STRETCH
         if 2 * scale.width <= sample.spacing or n_stretches < NULL_LAGS:
             continue
@@ -130,6 +128,12 @@ def _scales(fit: Fit) -> list[Scale]:
     scales, decimation = fit.sample.scales, fit.regression.decimation
     first = max(sum(scale.width < 2 * decimation for scale in scales) - 1, 0)
     return scales[first : max(sum(scale.reach < fit.sample.max_lag for scale in scales), first) + 1]
+
+
+def _lags_on(scale: Scale, max_lag: int) -> tuple[int, int]:
+    """The steps between the lags that are screened, which is half a block, and their number."""
+    stride = max(scale.width // 2, 1)
+    return stride, min(scale.reach, max_lag) // stride + 1
 
 
 def _on_grid(fit: Fit) -> Floats:
@@ -209,6 +213,5 @@ def _local(moves: Floats, n_lags: int, means: Floats) -> tuple[Floats, Ints]:
     local_gains(means, moves, sums)
     # A squared correlation of so many independent pairs has about this spread.
     error = np.sqrt(2 * moves.shape[2]) / STRETCH
-    return (sums[:, :n_lags].max(axis=1) - sums.mean(axis=1)) / error, sums[:, :n_lags].argmax(
-        axis=1
-    )
+    searched = sums[:, :n_lags]
+    return (searched.max(axis=1) - sums.mean(axis=1)) / error, searched.argmax(axis=1)

@@ -28,13 +28,13 @@ class ScoreRow(NamedTuple):
     ours: bool = False
 
 
-def number(value: float | None, sign: str = "") -> str:
+def number(value: float | None) -> str:
     """Three decimals for scores, three or four digits for other sizes, and a dash for a gap."""
     if value is None:
         return "–"
     if abs(value) < 10:
-        return f"{value:{sign}z.3f}"
-    return f"{value:{sign},.0f}" if 1000 <= abs(value) < 1e9 else f"{value:{sign}#.4g}"
+        return f"{value:z.3f}"
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:#.4g}"
 
 
 def amount(value: float | None, sign: str = "", digits: int = 3) -> str:
