@@ -29,7 +29,7 @@ from tamis.rows.outliers import explanation, outliers
 from tamis.rows.readings import Readings, readings
 from tamis.rows.tags import Tags
 
-FEWEST_ROWS = 4
+FEWEST_ROWS = 4  # two to learn from and two to score, the least that have a spread
 IDENTIFIER = "identifier: it names who or what several rows belong to"
 # Far values that make up as many as one row in ten are data, even if one fold has only a few.
 EXTREMES_EACH = 10

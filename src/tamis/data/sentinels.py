@@ -16,7 +16,7 @@ HUGE = 1e20  # A sentinel this large covers all beyond it: sums and averages of 
 FEW_VALUES = 10  # Fewer distinct values say little about what range to expect,
 FAR = 10  # so a sentinel must lie this many ranges away, as must one that is no usual code.
 FEWEST_REPEATS = 3  # of a value that is no usual code, or a short one
-LONG = 1000
+LONG = 1000  # A usual code that is larger in size is believed even if it occurs only once.
 
 _CODES = np.array(sorted(CODES), np.float64)
 _EITHER_WIDTH = np.r_[_CODES, _CODES.astype(np.float32)]

@@ -16,6 +16,8 @@ from tamis.scores.vectors import z_scores
 
 SCREENED_CELLS = 2**24  # values that are binned for the shortlist
 PATIENCE = 10  # candidates examined for each place on the shortlist, once 2k are found
+# Degrees of freedom from which a category's level means are taken from other rows, since the share
+# of the target that they fit by chance grows with their number.
 FEW_LEVELS = 5
 
 

@@ -13,7 +13,7 @@ from tamis.scores.significance import f_test
 FEWEST_VALUES = 4  # Three classes lie in order along a column too often by chance.
 LEVEL = 0.05  # the chance that any column of noise is taken as evidence
 IN_ORDER = 0.8  # share of the variance between values. Shuffled codes give 1 / (values − 1).
-MOST_ROWS = 5000
+MOST_ROWS = 5000  # that are sampled, which give a correlation a standard error under 0.015
 
 
 def as_amounts(table: Table, target: Target) -> Target | None:

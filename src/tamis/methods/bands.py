@@ -11,6 +11,7 @@ from tamis.data.table import Table
 from tamis.methods.problem import Problem
 from tamis.scores.vectors import safe_unit_vector
 
+# A narrower table is never a spectrum, since a few similar sensors look as smooth.
 FEWEST_COLUMNS = 30
 ROWS = 64  # enough to tell a correlation of 0.95 from one of 0.5
 FIRST_LOOK = 16  # pairs of neighbours that clear most tables

@@ -18,8 +18,8 @@ from tamis.scores.ranks import column_ranks
 from tamis.scores.significance import adjust
 
 SHORTLIST = 2000  # columns
-MOST_ROWS = 30_000
-MOST_CELLS = 2**22
+MOST_ROWS = 30_000  # that are sampled, which give a correlation a standard error under 0.006
+MOST_CELLS = 2**22  # of the shortlist, which is ranked in memory: 32 MB
 PLAUSIBLE = 0.1  # false discovery rate
 
 
@@ -69,7 +69,7 @@ def _shortlist(problem: Problem) -> Ints:
             for column in keep:
                 plausible |= np.abs(linear(problem).against(column, merit)) >= SIMILAR
             plausible[keep] = True
-            merit += 1000 * plausible
+            merit += 1000 * plausible  # They come first, since −log₁₀ p is capped at 300.
             size = max(int(plausible.sum()), problem.k)
     merit[keep] = np.inf
     return problem.table.ranking(merit)[:size]

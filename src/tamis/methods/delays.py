@@ -15,7 +15,7 @@ from tamis.methods.series.sample import Sample
 from tamis.model.features import Features
 from tamis.scores.significance import Scores
 
-MOST_TAGS = 500
+MOST_TAGS = 500  # significant ones that go on to the method. Each is built in memory at its delay.
 _INDEPENDENT = SelectionPath([])
 
 

@@ -26,7 +26,8 @@ MOST_CELLS = 2**22  # of the sample of columns from which size factors are estim
 FIRST_LOOK = 64  # columns that clear most tables of being counts
 SHARED = 2.0  # Totals must vary this many times as much as independent columns would make them.
 TRIMMED = 0.3  # of the columns, as in the trimmed mean of M-values (Robinson and Oshlack, 2010)
-LEVEL = 0.05
+LEVEL = 0.05  # of the F test of whether the logarithm of depth goes with the target
+MOSTLY = 0.9  # the share of columns that must be counts, which leaves room for a few covariates
 LARGEST = 1e12  # No count is larger, and its square fits single precision.
 
 
@@ -112,11 +113,11 @@ def _fitted(vectors: Floats, start: Depth) -> Depth:
 
 
 def _counts(table: Table, most: int, rows: int) -> Floats | None:
-    """The counts among an even sample of columns and rows, if nine in ten columns are counts."""
+    """The counts among an even sample of columns and rows, if most columns are counts."""
     columns = np.argsort(table.precedence)[spaced(table.n_columns, most)]
     vectors = table.take(spaced(table.n_rows, rows)).gather(columns).T
     counts = _are_counts(vectors) & (table.kinds[columns] == Kind.NUMBER)
-    if counts.mean() < 0.9:
+    if counts.mean() < MOSTLY:
         return None
     vectors = vectors[counts].astype(np.float32)
     if (gaps := np.isnan(vectors)).any():

@@ -26,6 +26,7 @@ PARTS = 4  # One part of the rows scores, and in procedure B another chooses.
 FOLDS = 3  # of the cross-validation that chooses in procedure A
 FEWEST_ROWS = 12  # of which a part can be set aside
 MOST_ROWS = 4000  # that a model learns from, or is tested on
+CLEAR = 3  # standard errors above chance, which noise reaches about once in 740 times
 SHARP = 0.075  # A score with a larger standard error cannot rule out a signal.
 
 
@@ -165,7 +166,7 @@ def _size(size: int, score: float | None, held_out: Target) -> int | None:
         return None
     chance = 1 / len(counts)
     error = chance * np.sqrt(chance * (1 - chance) * (1 / counts).sum())
-    if score > chance + 3 * error:
+    if score > chance + CLEAR * error:
         return size
     return 0 if error < SHARP and score < chance + error else None
 

@@ -29,10 +29,10 @@ from tamis.scores.vectors import unit_vector
 LEVEL = 0.05  # the chance of a false curve, and that of a false pair
 SLIGHT = 0.002  # A smaller share of the variance is not worth a column.
 SUSPECTS = 12  # curves, and pairs, in each round
-ROUNDS = 3
+ROUNDS = 3  # of both searches, since taking out one effect can uncover a weaker one
 AGAIN = 0.9  # A search is repeated once the residual has fallen to this share.
-FEWEST_ROWS = 40
-MOST_ROWS = 20_000
+FEWEST_ROWS = 40  # five for each of the 8 bins of the finest test of a curve
+MOST_ROWS = 20_000  # that are tested. An effect of size `SLIGHT` then adds about 40 to χ².
 MOST_OUTPUTS = 32  # A test's time grows with their number, and its power only with the root.
 PAIR_BUDGET = 4e9  # pairs × words of 64 rows × cells: about half a second
 

@@ -18,7 +18,7 @@ from tamis.methods.residuals import Residuals
 from tamis.scores.vectors import unit_vector
 
 MOST_ROWS = 1000  # The fit takes time in proportion to the cube of the rows.
-MOST_CELLS = 2**24
+MOST_CELLS = 2**24  # that the fit holds in memory: 128 MB
 PENALTIES = np.logspace(-6, 3, 28)  # on columns of length 1
 
 

@@ -22,7 +22,7 @@ from tamis.rows.timeline import Timeline
 
 SAMPLE = 256  # rows, over which the other columns are averaged
 CURVE_POINTS = 24
-CONFIDENCE = 0.95
+CONFIDENCE = 0.95  # of the interval of a gain
 
 
 class Gain(NamedTuple):

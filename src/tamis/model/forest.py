@@ -10,8 +10,8 @@ from tamis._kernels.singles import WIDTH
 from tamis.arrays import Array, Floats, Ints
 from tamis.data.table import Target
 
-N_TREES = 32
-ROWS_A_TREE = 4096
+N_TREES = 32  # Their mean keeps 1/32 of the variance that one tree's random choices add.
+ROWS_A_TREE = 4096  # bounds the time to grow a tree, and its size in a saved model
 MOST_TRIES = WIDTH - 1  # random splits to choose from at a node, which cost no more than one
 FEWEST_PLACES = 64  # A few inputs are repeated in other orders, so that all come to be neighbours.
 ROWS_AT_ONCE = 2**12  # that are predicted together, so that they stay in the cache

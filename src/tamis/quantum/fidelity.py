@@ -18,7 +18,7 @@ from tamis.quantum.product import is_product, product_kernel
 from tamis.quantum.statevector import check_room, statevector_kernel
 from tamis.quantum.tree import TreeKernel, as_forest
 
-DEVICE_SHOTS = 1024
+DEVICE_SHOTS = 1024  # They give a fidelity a standard error of at most 1/64.
 
 
 def fidelity_kernel(

@@ -18,7 +18,7 @@ LossName: TypeAlias = Literal["svm", "centred", "plain", "ratio"]
 Loss: TypeAlias = Callable[[Floats], tuple[float, Floats]]
 
 CALL_BUDGET = 2**24  # kernel entries that the solver reads before Python can see Ctrl-C
-MOST_CALLS = 100
+MOST_CALLS = 100  # of that budget, after which the solver's answer so far is used
 
 
 def make_loss(name: LossName, target: Target, C: float = 1.0, tolerance: float = 1e-7) -> Loss:

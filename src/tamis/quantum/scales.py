@@ -14,6 +14,7 @@ Kernel: TypeAlias = Callable[[Floats, Floats], Linearised]
 
 BUDGET = 2.5  # Σ θ². A narrower kernel sees interactions of higher order, but needs more rows.
 FIRST_SHARE = 0.06  # the most θ² that a column starts with, so that a useful one can still grow
+# The largest step size: the change in log θ² of a column whose gradient is of the usual size.
 RATE = 0.5
 # Multiples of a guess. A deep map wraps around at larger ones, and the surplus then goes to noise.
 SHRINKS = 0.5 ** np.arange(2, 8)

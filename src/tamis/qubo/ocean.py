@@ -7,7 +7,7 @@ import numpy as np
 
 from tamis.errors import TamisError, require
 
-READS = 100
+READS = 100  # samples that a sampler is asked for, unless the user gives `num_reads`
 LARGEST_PART = 50  # variables that Kerberos sends to a chip at once
 MOST_ENUMERATED = 20  # variables for a sampler that lists every state
 

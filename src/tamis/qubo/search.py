@@ -10,9 +10,9 @@ from tamis.data.scan import parallel
 from tamis.qubo.grid import Grid, Podium
 
 RUNS = 16  # at an effort of 1
-STEPS_AN_ITEM = 16
+STEPS_AN_ITEM = 16  # in a long run, so that its length grows with the problem
 MOST_STEPS = 8000  # in one run: a fresh start then does better than going on
-BRIEF_STEPS = 300
+BRIEF_STEPS = 300  # in a short run. It ignores the deadline, so this alone bounds its time.
 
 
 class Search:

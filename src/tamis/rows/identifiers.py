@@ -13,7 +13,7 @@ import numpy as np
 from tamis.arrays import Floats, Ints
 from tamis.data.table import Table, Target
 
-FEWEST_VALUES = 8
+FEWEST_VALUES = 8  # A column with fewer is taken for a category, and is never an identifier.
 FEWEST_REPEATS = 16  # rows
 FEWEST_CLASHES = 6  # that chance would cause among repeats, for it to be telling that none occurs
 MOST_UNNAMED = 32  # columns of whole numbers that are tried without a telling name

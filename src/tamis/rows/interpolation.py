@@ -12,8 +12,8 @@ from tamis.arrays import Bools, Floats, Ints, runs_of, spaced
 FEWEST_SAMPLES = 12  # Fewer straight stretches are ramps that really happened.
 SPANS = 1, 2, 4, 8  # rows on either side over which a corner is sought, if rounding hides it
 SHARP = 2  # times the rounding error, which a typical corner exceeds and a smooth bend does not
-NEARLY_ALL = 0.9
-MOST_DECIMALS = 6
+NEARLY_ALL = 0.9  # the share of rows that straight lines between the samples must reproduce
+MOST_DECIMALS = 6  # Finer rounding is below float32's own error, for values from about 10 up.
 SHOWN = 1024  # values, which show to how many decimals a column was written
 
 

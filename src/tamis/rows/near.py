@@ -9,11 +9,11 @@ import numpy as np
 from tamis.arrays import Floats, Ints
 from tamis.data.table import Table, Target
 
-FEWEST_ROWS = 30
+FEWEST_ROWS = 30  # A fifth of the rows are searched as neighbours, so this leaves six.
 MOST_CELLS, MOST_COLUMNS = 2**21, 256  # that are compared
 FEWEST_MEASURED = 3  # columns. Coded ones serve only if there are ten times as many.
 ASKED = 128  # rows that show whether there are any replicates
-MOST_NEIGHBOURS = 64
+MOST_NEIGHBOURS = 64  # of a row that are searched. A larger set of replicates is not found.
 SURPRISE = 7  # −log of the chance of a step, which is about one in a thousand
 LEAST_STEP = 1.3  # Real data is too uneven for the formula to hold in very many dimensions.
 HARMLESS = 0.04  # share of rows

@@ -16,10 +16,10 @@ from tamis.rows.timeline import Timeline
 from tamis.scores.ranks import centred_ranks
 from tamis.scores.vectors import z_scores
 
-FEWEST_ROWS = 40
+FEWEST_ROWS = 40  # With fewer, `CLEAR` standard errors are an autocorrelation above 0.63.
 MOST_ROWS = 2**15  # consecutive rows that are examined
 PROBES = 48  # columns that stand for all
-MOST_KEYS = 16
+MOST_KEYS = 16  # columns that the rows may be sorted by. It bounds how many are read whole.
 CLEAR = 4  # standard errors, which an autocorrelation of independent rows does not reach
 SMOOTH = 0.8  # the autocorrelation from which a target is a process in time
 FAINT = 0.1  # an autocorrelation that no longer matters

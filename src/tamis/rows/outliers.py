@@ -15,7 +15,7 @@ from tamis.data.table import Block, Table, Target
 from tamis.rows.timeline import Timeline
 
 ROWS_EACH = 50  # rows for each outlier that a side may have
-FEWEST_ROWS = 20
+FEWEST_ROWS = 20  # With fewer, the range of the others is too uncertain to measure a gap by.
 REACH = 2  # times the range of the others
 FALSE_ALARM = 0.01  # the chance, for all columns and lags together, of a spurious explanation
 MOST_EVENTS, MOST_LAGS = 12, 256  # at which the columns are looked at

@@ -9,6 +9,7 @@ from tamis.rows.readings import SHORTEST_OUTAGE
 # In robust standard deviations from the median. A normal tag passes the first on 3 rows in 1,000,
 # so a third of the tags never do so together by chance; and it never passes the second.
 UNUSUAL, FAR = 3, 6
+IQR = 1.35  # the interquartile range of a normal distribution, in standard deviations
 WITNESSES = 128  # tags, which show a share of a third within 0.04
 FEWEST_WITNESSES = 8  # Fewer may be one disturbance on its way through a chain.
 PROBES = 257  # rows that show a tag's usual range
@@ -55,7 +56,7 @@ def distance(values: Floats, usual: Floats) -> Floats:
     ordered = np.sort(usual)  # Gaps go last.
     places = np.count_nonzero(~np.isnan(ordered), -1, keepdims=True) * np.array([1, 2, 3]) // 4
     low, middle, high = np.split(np.take_along_axis(ordered, places, -1), 3, -1)
-    return 1.35 * np.abs(values - middle) / np.where(high > low, high - low, np.nan)
+    return IQR * np.abs(values - middle) / np.where(high > low, high - low, np.nan)
 
 
 def _is_down(table: Table, usual: Ints, rows: Ints) -> Bools:

@@ -10,7 +10,7 @@ from tamis.model.model import LEVELS, RAREST, Model
 from tamis.validation.plan import thinned
 from tamis.validation.pooled import Pooled
 
-SHARPNESSES = np.geomspace(1 / 16, 4, 13)
+SHARPNESSES = np.geomspace(1 / 16, 4, 13)  # powers that are tried, a factor of √2 apart
 PERIODS = 9  # A later period is worse than all of them one time in ten.
 SCALINGS = 6  # Each takes the shares most of the way.
 ENOUGH_CELLS = 10_000  # rows × classes, to settle a few numbers

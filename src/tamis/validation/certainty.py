@@ -16,7 +16,7 @@ from tamis.methods.problem import Problem
 from tamis.validation.correlations import Correlations, growing, in_one_pass
 from tamis.validation.verdict import MOST_USUAL, Verdict, usual_ranking
 
-MOST_SUBSTITUTES = 30
+MOST_SUBSTITUTES = 30  # columns closest to a pick, itself included, that are tested as near-copies
 SUSPECT = 0.7  # correlation of values. It is low, since the test of near-copies on ranks follows.
 
 

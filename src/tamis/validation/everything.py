@@ -15,7 +15,7 @@ from tamis.validation.verdict import Verdict
 # A larger table is sampled by rows, so that this baseline stays a small part of a run.
 MOST_CELLS = 2**22
 WIDEST = 500  # the most rows or columns, whichever are fewer, since a fit costs their cube
-FEWEST_ROWS = 200
+FEWEST_ROWS = 200  # that the sample keeps, even if that takes it past `MOST_CELLS`
 IN_CACHE = 2**16  # cells that are standardised at a time
 
 

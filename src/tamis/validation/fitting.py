@@ -20,7 +20,9 @@ from tamis.rows.outliers import outliers
 from tamis.scores.least_squares import solve
 from tamis.validation.plan import MOST_ROWS, Training, thinned
 
-LOADED_CELLS = 2**21
+LOADED_CELLS = 2**21  # that are read at a time: 16 MB
+# Series that get an indicator each. A fit costs the square of its inputs, so more series share one
+# input of their means.
 MOST_INTERCEPTS = 128
 
 

@@ -15,7 +15,7 @@ from tamis.methods.problem import Problem
 
 MOST_ROWS = 60_000  # More rows than this would no longer change a verdict.
 ENOUGH_OF_A_CLASS = 300  # rows, which give its recall a standard error under 0.03
-FORWARD_FOLDS = 4
+FORWARD_FOLDS = 4  # Each tests 15% of a series, after the first 40%, which only trains.
 INNER_FOLDS = 3  # within a training set that has no other folds to share fits with
 
 
@@ -102,6 +102,7 @@ def _nested(problem: Problem, rows: Ints) -> tuple[tuple[Fold, ...], str]:
         return tuple(nested), f"{counted(len(folds), 'fold')} forward in time"
 
     sample = rows if len(rows) < len(problem.rows) else sampled_rows(problem)
+    # Many rows need fewer folds. Few are dealt again, since one dealing leaves much to chance.
     n_folds = cv or (3 if len(sample) >= 5000 else 5)
     repeats = 1 if cv else min(1 + 250 // len(sample), 3)
     rounds = [_crossed(problem, sample, n_folds, repeat) for repeat in range(repeats)]

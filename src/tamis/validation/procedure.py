@@ -28,8 +28,11 @@ MOST_LOST = 0.01  # of the loss without skill: what a shorter list may cost, how
 # the next doubling is always tried.
 PATIENCE = 2.5
 SHORT = 32  # columns, up to which every size is tried
+# Of the paths in folds, at first. It covers the sizes that `PATIENCE` tries beyond a list of
+# `SHORT` columns.
 FIRST_LENGTH = 3 * SHORT
-MOST_SUITING_FOLDS = 5  # one dealing
+HEADROOM = 1.5  # A shortened path must be this many times as long as any list that is cut from it.
+MOST_SUITING_FOLDS = 5  # that choose the kind of model: one round of cross-validation
 MOST_SHAPED = 12  # picks. With more, a formula would be no easier to read than trees.
 LEARNER_ROWS = 2000  # enough to tell which of two models is better
 # Differences too small to matter in practice, however many rows make them significant.
@@ -73,8 +76,8 @@ class Procedure:
         Most lists end early, and a fold's path costs the square of its length.
         """
         most = max(FIRST_LENGTH, 2 * self._least)
-        while self.k is None and path.size is None and 1.5 * most <= len(path.sets):
-            yield replace(self, method=partial(_shortened, self.method, most)), most / 1.5
+        while self.k is None and path.size is None and HEADROOM * most <= len(path.sets):
+            yield replace(self, method=partial(_shortened, self.method, most)), most / HEADROOM
             most = round(PATIENCE * most)
         yield self, np.inf
 

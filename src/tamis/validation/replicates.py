@@ -13,10 +13,10 @@ from tamis.methods.problem import Problem
 from tamis.rows.near import near_replicates
 
 MOST_COLUMNS = 256  # that are compared
-BATCH = 8
+BATCH = 8  # columns that are read at once
 HARMLESS = 0.01  # share of rows
-TELLING = 0.9
-FEWEST_DISTINCT = 10
+TELLING = 0.9  # the share of the distinct rows that each half of the columns must tell apart
+FEWEST_DISTINCT = 10  # rows that each half must tell apart. Fewer are the cells of a design.
 
 
 def grouping_repeats(problem: Problem, rows: Ints) -> tuple[Problem, int]:

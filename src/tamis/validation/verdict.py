@@ -25,7 +25,7 @@ from tamis.validation.trials import Trials
 
 USUAL_K = 10  # columns for the baseline that ranks by correlation, when Tamis chooses nothing
 MOST_USUAL = 2000  # columns of that ranking that each fold keeps
-RANDOM_SETS = 5
+RANDOM_SETS = 5  # Each costs a fit in every fold. An odd number has a median set, for the cautions.
 
 
 @dataclass(frozen=True, eq=False)

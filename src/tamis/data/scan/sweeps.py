@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 CELL_BYTES = 32  # what a value takes, in all its forms, while a block is worked on
 ROW_BYTES = 1024  # what a job takes for each row: a hundred or so whole columns
-MOST_ABREAST = 16
+MOST_ABREAST = 16  # jobs that share a pass over a streamed table, each on a thread of its own
 DISK_SPEED = 10**9  # bytes a second
 
 

@@ -28,7 +28,7 @@ from tamis.scores.least_squares import solve
 FALSE_ALARM = 0.05  # the chance of any finding in a period like the others
 TESTS = 4  # for each tag: the level and the spread, of itself and of what its partners leave
 PARTNERS = 2, 2  # that lead a tag, and that move with it
-TAILS = 0.05, 0.95
+TAILS = 0.05, 0.95  # quantiles. A new level moves both one way, and a new spread opposite ways.
 LEARNT_FROM = 4096  # good rows, on which a correlation of 0.1 already marks a partner
 
 

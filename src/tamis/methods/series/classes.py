@@ -21,7 +21,7 @@ from tamis.scores.least_squares import solve
 
 PRIOR = 0.01  # the precision of a standardised slope, which keeps it finite for separable classes
 CONVERGED = 0.5  # of the log likelihood
-MOST_STEPS = 12
+MOST_STEPS = 12  # bounds the time of a fit that does not converge
 
 
 @dataclass(frozen=True)

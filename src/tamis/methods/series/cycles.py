@@ -9,6 +9,7 @@ from tamis.methods.series.checks import FEWEST_CYCLES
 BAND = 32  # frequencies whose median is the background of a peak
 PEAK = 25  # times the background. Noise gets so high at one frequency in 2²⁵.
 FINER = 4  # frequencies that are tried for each that the record can tell apart
+# Each takes four degrees of freedom from every test, and an overtone counts as one more cycle.
 MOST_CYCLES = 6
 
 

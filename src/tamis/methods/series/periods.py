@@ -9,11 +9,11 @@ from tamis.methods.series.fit import MATERIAL, Fit
 from tamis.model.terms import Term, columns_of
 from tamis.scores.least_squares import solve
 
-PERIODS = 5
+PERIODS = 5  # Each model learns from four fifths, and an odd number always has a majority.
 MOST_READINGS = 4096  # enough to know an error within a few percent
 USEFUL = 0.01  # of the target's variance, for a term to join that the search did not ask for
 BY_CHANCE = 10  # z², which the best of a few dozen useless terms seldom reaches
-MOST_ADDED = 8
+MOST_ADDED = 8  # terms in one extension, which bounds how far the same periods can be overfitted
 RIDGE = 1e-6  # only so that copies can be solved for
 
 

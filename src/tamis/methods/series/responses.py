@@ -11,8 +11,10 @@ from tamis.model.terms import SETTLED, Term
 
 # A choice costs twice the logarithm of its prior odds, in units of z².
 USUAL_LAG = 16  # steps. The prior of a dead time is flat up to here, and then falls as 1 / lag.
+# Against a pure delay, a cost of 4 stands for odds of 1 to 7, and 8 for 1 to 55.
 COSTS = {"delay": 0.0, "first order": 4.0, "mean": 8.0, "sum": 6.0}
 CURVES = {"square": 0.0, "hinge": 4.0, "reciprocal": 4.0}
+NO_LEAK = 16  # record lengths. A sum with so long a time constant loses about 6% over the record.
 
 
 class Response(NamedTuple):
@@ -40,7 +42,7 @@ class Response(NamedTuple):
         if (self.shape == "sum" or outlasting) and can_sum(term, sample):
             summed = Term(term.column, 0, 1, term.rate)
             at = term.at if term.origin is not None else sample.usual(term).mean
-            leak = max(spread, slowest(sample)) if spread < 16 * span(sample) else 0.0
+            leak = max(spread, slowest(sample)) if spread < NO_LEAK * span(sample) else 0.0
             origin = float(sample.timeline.times.min())
             return replace(summed, lag=lag, time_constant=leak, at=at, origin=origin)
         spread = min(spread, sample.max_lag) * (spread > 0.3)

@@ -22,6 +22,7 @@ MOST_READINGS = 60_000  # More are summed in groups, which bounds the memory of 
 INTERVALS = 128  # the fewest over which two tags are compared
 TIED = 4.0  # the z value of a correlation that one in 15,000 unrelated tags reaches
 KNOTS = (0.15, 0.35, 0.5, 0.65, 0.85)  # quantiles
+HOLE = 4  # usual spacings between readings, beyond which the series is taken to start afresh
 RETAINED = 2**22  # cells
 CHUNK = 2**22  # cells that one thread takes at a time
 COARSE_LAGS = 32  # on each scale but the finest, half a block apart
@@ -82,12 +83,14 @@ class Sample:
         moves = np.diff(self.timeline.steps[positions[places]])
         self.spacing = max(float(np.median(moves)), 1) if len(moves) else 1.0
         slots = self.timeline.slots[positions[places]]
-        breaks = np.flatnonzero(moves > 4 * self.spacing) + 1
+        breaks = np.flatnonzero(moves > HOLE * self.spacing) + 1
         self._stretches = slots[np.r_[0, breaks]], slots[np.r_[breaks - 1, -1]] + 1
         self.places = places[self._with_history(slots, breaks)]
         self.rows = positions[self.places]
         self.slots = self.timeline.slots[self.rows]
-        self.breaks = np.flatnonzero(np.diff(self.timeline.steps[self.rows]) > 4 * self.spacing) + 1
+        self.breaks = (
+            np.flatnonzero(np.diff(self.timeline.steps[self.rows]) > HOLE * self.spacing) + 1
+        )
         self.starts = np.flatnonzero(np.diff(self.timeline.steps[self.rows]) >= APART) + 1
         self.decimation = -(-len(self) // MOST_READINGS)
         self.n_signals = int(np.maximum(level_counts(self.record), 1).sum())

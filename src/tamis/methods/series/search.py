@@ -26,7 +26,9 @@ QUIETER = 0.9  # the share of its noise that a fit keeps, for its terms to be tu
 RETRY = 1.5  # times the gain with which a proposal failed, for it to be tried again
 TRIAL = 0.4  # the share of the evidence that gets a tag a trial
 FEWEST_FOR_TRIAL = 80  # readings
+# Bounds a search that keeps changing. It ends sooner once a round changes nothing.
 MOST_ROUNDS = 24
+UNCHANGED = 0.95  # Residuals that correlate so well share 90% of their variance, and one screen.
 MOST_REFUSALS = 3  # in a round
 
 
@@ -271,7 +273,7 @@ def _has_changed(fit: Fit, screened: Fit | None) -> bool:
         correlations(np.array([fit.residual, screened.residual]))[0],
         correlations(np.array([fit.unexplained, screened.unexplained]))[0],
     )
-    return min(likeness) < 0.95
+    return min(likeness) < UNCHANGED
 
 
 def _margin(fit: Fit, column: str) -> float:

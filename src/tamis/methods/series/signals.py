@@ -13,9 +13,9 @@ from tamis.rows.timeline import Timeline
 
 # The block means of a table may fill this many cells, and one screen may take this many products.
 CELLS, PRODUCTS = 2**25, 2**30
-FEWEST_BLOCKS = 512
+FEWEST_BLOCKS = 512  # that averaging must leave. Their chance correlations have a spread of 0.044.
 FINE_LAGS = 64  # Longer delays are screened on longer blocks.
-MOST_GRADES = 8
+MOST_GRADES = 8  # Values of a whole number that may be a mode. Each adds a signal to the screen.
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,22 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from tamis.methods.series.fit import Fit
-from tamis.methods.series.responses import CURVES, USUAL_LAG, Response, can_sum, cost, slowest, span
+from tamis.methods.series.responses import (
+    CURVES,
+    NO_LEAK,
+    USUAL_LAG,
+    Response,
+    can_sum,
+    cost,
+    slowest,
+    span,
+)
 from tamis.methods.series.sample import Sample
 from tamis.model.terms import Term
 
 COARSEST, FINEST = 0.5, 0.03  # relative changes of a time constant
 FLAT = 1.0  # z². A move that gains less is not worth making.
-MOST_MOVES = 40
+MOST_MOVES = 40  # bounds the time of one pattern search, which ends sooner at a flat peak
 
 
 def tuned(
@@ -76,7 +85,7 @@ def _neighbours(term: Term, sample: Sample, size: float, step: int) -> Iterator[
 def _moves(response: Response, sample: Sample, size: float, step: int) -> Iterator[Response]:
     lag, spread, shape = response
     if shape == "sum":
-        leak = min(spread, 16 * span(sample))
+        leak = min(spread, NO_LEAK * span(sample))
         yield from (Response(lag + shift, spread, shape) for shift in (-step, step, -8, 8))
         yield from (Response(lag, leak * (1 + 2 * size) ** sign, shape) for sign in (-1, 1))
         yield Response(lag, span(sample), shape)

@@ -20,6 +20,8 @@ from tamis.errors import TamisError, counted
 from tamis.notes import note
 from tamis.options.durations import parse_duration, spell_duration
 
+# A larger grid is refused: one wrong date can make it so, and its cells would take 16 GB as
+# float64.
 MOST_ROWS, MOST_CELLS = 50_000_000, 2_000_000_000
 
 _SECOND, _HOUR, _DAY = 10**6, 3_600 * 10**6, 86_400 * 10**6  # All times are in microseconds.
@@ -28,6 +30,7 @@ _ROUND_STEPS = _SECOND * np.array(
     + [60 * minutes for minutes in (1, 2, 5, 10, 15, 30)]
     + [3_600 * hours for hours in (1, 2, 4, 6, 12, 24, 168)]
 )
+# Times a tag's 90th-percentile interval, after which a held value becomes a gap.
 _HELD_INTERVALS = 3
 _WORKING_COLUMNS = 5  # the times, and what it takes to fill one column
 _MOST_PROBED = 5  # signals that show the order of a file

@@ -32,6 +32,8 @@ _TIME = r"ts|(?:ip|iptrend|event|sample|utc|local)?(?:date|time|datetime)(?:stam
 _VALUE = r"(?:ip|iptrend|tag|num|numeric)?(?:value|val|reading)|pv"
 _REMARK = r"|(?:eng)?units?|uom|desc(?:ription|riptor)?|comment|annotat(?:ed|ions?)"
 _HISTORIAN = r"ts|(?:tag|pipoint)(?:name|id)?"
+# A long file needs only tag, time, value and a few remarks. With more columns than this, a file is
+# taken as long only if the user says so.
 MOST_COLUMNS = 12
 
 

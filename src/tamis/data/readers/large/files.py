@@ -38,6 +38,7 @@ from tamis.notes import Note
 MOST_PACKED = 1000  # No file that is worth a look decodes to more than this times its size.
 FOOTER_BYTES = 600  # Finding a column in a file takes as long as spooling this much of it.
 
+# What a cell is reckoned to take in memory, by type. Any other takes 8.
 _BYTES = {pl.Float32: 4, pl.Int16: 4, pl.Int8: 4, pl.UInt8: 4, pl.Boolean: 4, pl.String: 32}
 
 

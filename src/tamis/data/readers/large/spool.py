@@ -12,7 +12,7 @@ from tamis._engine.scratch import Scratch, Stowed, packed
 
 T = TypeVar("T")
 
-N_BANDS = 256
+N_BANDS = 256  # at most, so a band that is read back holds about 1/256 of a wide table
 
 
 class Spool:

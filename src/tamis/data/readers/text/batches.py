@@ -30,7 +30,7 @@ from tamis.data.readers.values.dates import Readings, choose_dates, read_dates
 from tamis.data.readers.values.numbers import parse_numbers
 from tamis.notes import Note
 
-_MOST_THREADS = 8
+_MOST_THREADS = 8  # Each has a batch in hand, so this bounds the memory of parsing.
 _TALL = 2**18  # rows of text that are worth cutting into columns
 
 

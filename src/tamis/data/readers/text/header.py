@@ -19,6 +19,7 @@ from tamis.data.readers.values.states import STATE
 from tamis.errors import TamisError, counted
 from tamis.notes import Note, note
 
+# These bound the top of a file that is examined to find its header.
 _SAMPLE_ROWS, _SAMPLE_CELLS = 400, 50_000
 COMMENT = ("#", "!")  # The second is GEO's.
 _KEY = rf"{TIME}|id|no|nr|index|name|sample"  # what a first column is called

@@ -28,7 +28,7 @@ _STATISTIC = (
     r"(?i)(?:summe|gesamt|average|avg|mean|median|minimum|maximum|st(?:andar)?d?[ .]*dev\w*):?"
 )
 _ABBREVIATION = r"(?i)(?:min|max|count|n|std?|sd|sem?|cv ?%?):?"  # or a gene, or a country
-_LONGEST_FOOTER = 10
+_LONGEST_FOOTER = 10  # rows at the end that may be totals or remarks. All above them are data.
 _MOST_PROBED = 100  # names with which a repeated header may start
 _END_BYTES, _END_LINES = 2**17, 24  # at least, of the ends of a file, where titles and totals lie
 _NARROW_BATCHES = 2  # batches in one, where few columns are kept and a call to Polars has a cost

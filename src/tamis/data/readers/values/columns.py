@@ -30,6 +30,7 @@ from tamis.errors import TamisError
 
 _DEFAULTS = Plan()
 _MOST_LABELS = 1_000  # More distinct words than this are keys or prose.
+# Up to so many distinct values may be the labels of a category, even with digits in them.
 _MOST_CODES = 50
 _SERIAL = re.compile(r"\d{3}")
 _CODE = re.compile(r".{1,3}|\d\d?\W+[A-Za-z]{2}.{2,}|(?i:others?)")  # C, 3+, 5 or more

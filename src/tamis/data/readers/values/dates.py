@@ -24,7 +24,7 @@ CLOCK = (
     r"\s?([ap]m)?"
 )
 
-_MOST_SPELLINGS = 12
+_MOST_SPELLINGS = 12  # date formats that are tried in one column. Each costs a pass over it.
 # Times as numbers: the milliseconds in each unit, and the count at the start of 1970.
 _COUNTS = {
     "excel": (86_400_000, 25_569),
