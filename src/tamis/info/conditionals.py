@@ -14,7 +14,7 @@ from tamis.data.table.table import TIE
 from tamis.info.binned import Binned
 from tamis.info.terms import UNIT
 
-SHARE = 32  # columns in the race that are worth waking a thread for
+SHARE = 32  # columns that could still be the best, which are worth waking a thread for
 
 
 class Conditionals:
@@ -52,7 +52,7 @@ class Conditionals:
             while (missing := catch_up(some, self._copies, terms, state, 10 * TIE)) >= 0:
                 self._copy(missing)
 
-        work(queue[:1])  # The favourite's value tells how many others are still in the race.
+        work(queue[:1])  # The exact value under the highest bound rules out most other columns.
         rivals = int((self.bounds[queue] > best).sum())
         shares = min(engine().threads, rivals // SHARE + 1)
         parallel(work, [queue[start::shares].copy() for start in range(shares)])

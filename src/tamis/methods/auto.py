@@ -34,7 +34,7 @@ RIDGE = 100  # rows. With about as few, each guess is shrunk by half, so it cann
 
 
 def auto(problem: Problem, *, fdr: float | None = None) -> SelectionPath:
-    """Significant lines, curves and pairs by size of effect, then columns that may help.
+    """Significant linear effects, curves and pairs by size of effect, then columns that may help.
 
     Args:
         problem: What to choose from.

@@ -14,7 +14,7 @@ from tamis.scores.vectors import safe_unit_vector
 # A narrower table is never a spectrum, since a few similar sensors look as smooth.
 FEWEST_COLUMNS = 30
 ROWS = 64  # enough to tell a correlation of 0.95 from one of 0.5
-FIRST_LOOK = 16  # pairs of neighbours that clear most tables
+FIRST_LOOK = 16  # pairs of neighbours, which show that most tables are no spectrum
 SMOOTH = 0.95  # the median correlation of neighbours
 BREAK = 0.5  # Neighbours that correlate less belong to different curves.
 MOST_BREAKS = 0.02  # Groups of near-copies have many breaks; a spectrum with a few extras has not.
@@ -27,7 +27,7 @@ def spectrum(problem: Problem) -> Ints | None:
 
 
 def bands(problem: Problem, columns: Iterable[int]) -> list[dict[str, Any]]:
-    """These columns as stretches of the spectrum, by name. None if the table is no spectrum."""
+    """These columns as stretches of the spectrum, by name. Empty if the table is no spectrum."""
     if problem.rows.timeline is not None or (order := spectrum(problem)) is None:
         return []
     places = np.flatnonzero(np.isin(order, list(columns)))

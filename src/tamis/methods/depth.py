@@ -23,7 +23,7 @@ from tamis.scores.vectors import unit_vector
 
 FEWEST_COLUMNS = 50  # With fewer, a total says as much about single columns as about depth.
 MOST_CELLS = 2**22  # of the sample of columns from which size factors are estimated
-FIRST_LOOK = 64  # columns that clear most tables of being counts
+FIRST_LOOK = 64  # columns, which show that most tables hold no counts
 SHARED = 2.0  # Totals must vary this many times as much as independent columns would make them.
 TRIMMED = 0.3  # of the columns, as in the trimmed mean of M-values (Robinson and Oshlack, 2010)
 LEVEL = 0.05  # of the F test of whether the logarithm of depth goes with the target

@@ -31,7 +31,7 @@ def discoveries(problem: Problem, fdr: float) -> SelectionPath:
     found, names = associations(problem), problem.table.names
     scores, plain = found.scores, residual_target(problem)
     if has_design(problem) or depth(problem) or problem.weights is not None:
-        scores = scores._replace(values=_surprise(scores.pvalues))  # χ² knows of no design.
+        scores = scores._replace(values=_minus_log10(scores.pvalues))  # χ² knows of no design.
     else:
         scores = _either(scores, plain, linear(plain).moments.explained)
     path = ranked(problem, scores, linear(plain).moments.strength, fdr)
@@ -47,9 +47,9 @@ def _either(trend: Scores, sample: Problem, explained: Floats) -> Scores:
     shape = independence(binned(sample))
     pvalues = np.minimum(np.fmin(trend.pvalues / STRAIGHT, shape.pvalues / (1 - STRAIGHT)), 1)
     pvalues[np.isnan(explained)] = np.nan
-    surprise = _surprise(pvalues)
-    return Scores(surprise, pvalues, surprise + np.nan_to_num(explained) * 1e-3)
+    strength = _minus_log10(pvalues)
+    return Scores(strength, pvalues, strength + np.nan_to_num(explained) * 1e-3)
 
 
-def _surprise(pvalues: Floats) -> Floats:
+def _minus_log10(pvalues: Floats) -> Floats:
     return -np.log10(np.maximum(pvalues, 1e-300))

@@ -61,7 +61,7 @@ def greedy(
             if copies.original(pick.column) is None:
                 return pick
             distinct[pick.column] = False
-            # Copies come in crowds, so the next best are put to the test in growing batches.
+            # Near-copies come in groups, so the next best are tested in growing batches.
             batch = min(2 * batch, LARGEST_BATCH)
             if len(others := _leaders(gains, usable & distinct, batch)) == batch:
                 distinct[others[copies.repeating(others)]] = False

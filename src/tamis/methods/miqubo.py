@@ -16,8 +16,8 @@ from tamis.qubo import Solution, connect, solve
 
 WHOLE = 512  # usable columns that are searched without a shortlist
 SHORTLIST = 256  # where a shortlist starts
-CHALLENGED = 30  # the sizes, besides the final one, that outsiders may try to improve
-RECRUITS = 48  # the most outsiders that are let in at once for one set
+CHALLENGED = 30  # sizes, besides the final one, at which columns off the shortlist are tried
+RECRUITS = 48  # the most of those outsiders that join the shortlist at once, for one set
 CONTENDERS, CONTENDERS_IF_ASKED = 700, 4000  # outsiders that may be let in to complete a proof
 PROVABLE = 12  # the largest size for which that is likely to pay
 ALWAYS_CHEAP = 32  # columns among which every size on the path is proved

@@ -159,7 +159,7 @@ class Effects:
     def importances(self, columns: Sequence[str]) -> Floats:
         """Each column's share of how far predictions move when the columns are shuffled in turn.
 
-        The movement is a root mean square, so for a line it is |gain| × the column's spread.
+        The movement is a root mean square, so a linear effect has |gain| × the column's spread.
         """
         moves = np.zeros(len(columns))
         usual = self._scores(self._usual) if self.model.inputs else np.zeros(0)

@@ -9,7 +9,7 @@ from tamis.arrays import Floats, Ints
 from tamis.results.exhibits import Numbers, Trace
 
 MOST_ROWS = 10_000  # Ten to a pixel: a plot can be zoomed tenfold before thinning shows.
-DIGITS = 4  # beyond the size of a vector's usual variation
+DIGITS = 4  # beyond the size of a series' usual variation
 
 
 def extremes(vectors: Sequence[Floats], most: int) -> Ints:

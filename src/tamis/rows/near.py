@@ -22,9 +22,9 @@ EXACTLY = 10_000  # rows, above which neighbours are sought among a few principa
 
 
 def near_replicates(table: Table, target: Target) -> Ints | None:
-    """A code for each row that it shares with its replicates. None if they vouch for nothing.
+    """A code for each row that it shares with its replicates. None if they leak nothing.
 
-    They vouch for each other if their targets agree far better than those of the next neighbours.
+    They leak the target if theirs agree far better than those of the next neighbours.
     """
     if table.n_rows < FEWEST_ROWS or (points := _points(table)) is None:
         return None

@@ -32,7 +32,7 @@ class Whitener:
 
     @classmethod
     def fit(cls, residual: Floats, blanks: Ints) -> "Whitener":
-        """The filter that leaves least of the residual."""
+        """The filter with the least one-step error on the residual."""
         spans = memory(len(residual))
         history = histories(residual[None], spans, blanks)
         return cls(spans, -_taps(history @ history.T)[1:], blanks)
@@ -149,7 +149,7 @@ def joint_fit(
 
 
 def _taps(gram: Floats) -> Floats:
-    """The weights, of which the first is 1, that leave least of the vectors."""
+    """The weights, of which the first is 1, that minimise the variance of the weighted sum."""
     taps = np.ones(len(gram))
     taps[1:] = -solve(gram[1:, 1:], gram[1:, 0], 1e-10)
     return taps

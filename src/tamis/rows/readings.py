@@ -17,7 +17,7 @@ from tamis.rows.interpolation import Interpolation
 from tamis.rows.timeline import Timeline
 
 SHORTEST_OUTAGE = 5  # rows
-MOST_WITNESSES = 32  # tags, and states of them, that brief outages are compared with
+MOST_WITNESSES = 32  # tags that froze with the target, against which brief outages are checked
 FEWEST_READINGS = 10  # A value that changes less often is a setting, not an analyser.
 
 

@@ -12,7 +12,7 @@ from tamis.rows.timeline import FIRST_TRAINING, Timeline
 # Stretches of time whose errors count as independent. They are long, so that errors can persist
 # within one, and enough that t at 95% is 2.07, near the normal 1.96.
 TIME_CLUSTERS = 24
-# Independent rows need a shorter test than a series does, so more of them can teach the first fold.
+# Independent rows need a shorter test than a series does, so more of them can train the first fold.
 LOOSE_TRAINING = 0.5
 
 

@@ -10,7 +10,7 @@ from tamis.rows.readings import SHORTEST_OUTAGE
 # so a third of the tags never do so together by chance; and it never passes the second.
 UNUSUAL, FAR = 3, 6
 IQR = 1.35  # the interquartile range of a normal distribution, in standard deviations
-WITNESSES = 128  # tags, which show a share of a third within 0.04
+WITNESSES = 128  # tags that are sampled. A share of a third then has a standard error of 0.04.
 FEWEST_WITNESSES = 8  # Fewer may be one disturbance on its way through a chain.
 PROBES = 257  # rows that show a tag's usual range
 MOST_TRIPS = 256  # A target that leaves its range more often than this does so by nature.

@@ -49,7 +49,7 @@ def growing(problem: Problem, sizes: Sequence[int], picks: Sequence[int]) -> Cor
     """The correlations on the first `sizes` rows and on all, from one reading of the table."""
     record, rows, target = problem.record, problem.rows.positions, problem.target
     sizes = [*sizes, len(rows)]
-    # A category is its best vector for the target, which differs from one training set to the next.
+    # A category is encoded by its means of the target, which differ between training sets.
     categories = np.flatnonzero(record.categorical)
     few = np.r_[np.array(picks, np.int64), categories]
     among = Linear.fit(problem.table.keep(few), target) if len(few) else None

@@ -31,7 +31,7 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     for fold in verdict.folds:
         train = np.flatnonzero(np.isin(sample, verdict.trials.fitter.taught(fold.training)))
         test = np.flatnonzero(np.isin(sample, verdict.scored[fold].test))
-        if len(train) >= 2 and not seen[test].all():  # One dealing of the folds is enough.
+        if len(train) >= 2 and not seen[test].all():  # One repeat of the folds is enough.
             seen[test] = True
             splits.append((fold, train, test))
 

@@ -24,7 +24,7 @@ class Trials:
     Attributes:
         plan: The folds.
         whole: The fold of the whole run.
-        taught: The problem without the rows of a stated test period.
+        taught: The problem on its training rows: all but those of a stated test period.
         n_repeats: The rows that are copies of others, and are held out with them.
     """
 

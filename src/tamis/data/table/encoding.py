@@ -53,7 +53,7 @@ class LevelMeans:
 def encode_categories(
     vectors: Floats, categorical: Bools, outputs: Floats, weights: Floats | None = None
 ) -> tuple[Floats, Ints]:
-    """Replace each category, in columns × rows, by its best single vector for predicting `outputs`.
+    """Replace each category, in columns × rows, by the level scores that best predict `outputs`.
 
     Returns:
         The vectors, copied only if there is a category, and the degrees of freedom that each

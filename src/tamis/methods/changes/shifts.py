@@ -1,6 +1,6 @@
-"""The test for a shift in one vector, which serves for levels, spreads and relations alike.
+"""The test for a shift in one time series, which serves for levels, spreads and relations alike.
 
-An autoregression learns in the good period how the vector drifts. A shift then shows in its
+An autoregression learns in the good period how the series drifts. A shift then shows in its
 one-step errors, as a jump that fades or as a lasting offset, and both are sought at every onset.
 """
 
@@ -18,10 +18,10 @@ from tamis.scores.least_squares import solve
 OTHER, GOOD, LEAD_IN, BAD = range(4)  # the period of a reading
 FEWEST_GOOD = 20  # readings, below which not even a spread is known within a third
 STRETCHES = 16  # of the good period
-EXCUSED = 2  # of those may hold an upset of their own, without making upsets ordinary
+EXCUSED = 2  # of those stretches may hold an extreme event without raising the threshold
 SMOOTHED = 8  # readings: enough to tell a vector's own movement from its sensor's noise
 CLIP = 4.0  # standard deviations, so that one jump is not taken for a new spread
-WORTH_A_LOOK = 0.05  # A higher chance in one vector is neither a finding nor a near miss.
+WORTH_A_LOOK = 0.05  # A shift with a higher p-value in its own vector is not examined further.
 LARGEST_Z = 1000.0  # for a vector that never moved before
 FAR = 2.0  # standard deviations of the good period
 ONSET_TOLERANCE = 9.0  # z²: the onsets within three standard errors of the best are all plausible
@@ -32,7 +32,7 @@ class Shift(NamedTuple):
 
     Attributes:
         z: Its size, in standard errors of ordinary drift.
-        chance: That of so clear a shift in this vector, anywhere in the bad period.
+        chance: Its p-value, allowing for every onset and length that was tried in this vector.
         onset: The likeliest reading at which it began.
         begun: The reading by which it had surely begun.
     """

@@ -105,7 +105,7 @@ class Inputs:
         lagged_products(self._vectors, vector, by_lag)
         return (by_lag @ self.shapes.weights.T).ravel()
 
-    def loudest_lags(self, vector: Floats) -> tuple[Ints, Floats]:
+    def variance_lags(self, vector: Floats) -> tuple[Ints, Floats]:
         """For each tag, the past lag at which its square best follows the vector's, and that r.
 
         A tag that acts through a square or a product may not correlate with the target at all,

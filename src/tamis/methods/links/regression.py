@@ -133,7 +133,7 @@ def jackknifed(part: Floats, residual: Floats) -> float:
     """The z² of a fitted part, with the variance from leaving out each row or each stretch.
 
     The larger variance counts. So a link gains nothing from a single event, from noise that is
-    loud when the source moves, or from errors that the target's past did not make independent.
+    large when the source moves, or from errors that the target's past did not make independent.
     """
     scores, powers = part * residual, part * part
     starts = np.arange(0, len(part), -(-len(part) // BLOCKS))

@@ -102,7 +102,7 @@ class _Fit:
         size, regression = len(self.inputs.shapes.weights), self.regression
         places = {tag * size + 1 for tag in range(len(self._entry))}
         places |= {tag * size + self._strongest_lag(tag) for tag in regression.tags}
-        lags, r = self.inputs.loudest_lags(regression.fitted.residual)
+        lags, r = self.inputs.variance_lags(regression.fitted.residual)
         for tag in np.flatnonzero(r[1:] * np.sqrt(regression.n_rows) > np.sqrt(self._needed)) + 1:
             # The target's own past spreads a source's effect over the next step.
             places |= {int(tag * size + lag) for lag in (lags[tag], max(lags[tag] - 1, 1))}

@@ -12,7 +12,7 @@ from tamis.model.terms import Term
 
 # The chances of a false pick beside true ones: among all tags, and among those tied to the picks.
 FALSE_EXTRA, FALSE_RELATIVE = 0.03, 0.1
-CONCLUSIVE = 5  # times the strictest bar
+CONCLUSIVE = 5  # times the z² of `strictest`: evidence that needs no second test
 SHAPES = 12  # about as many further terms as a chosen column could have
 SMALLEST_SHARE = 0.002  # of the whitened squares left, for a term to be worth having
 

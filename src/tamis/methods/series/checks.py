@@ -58,14 +58,14 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
         target: The whitened residual that it is to explain.
         n_inputs: How many other inputs were fitted.
     """
-    surprise = min(-math.log(share), _surprise(white, target))
+    information = min(-math.log(share), _information(white, target))
     clipped_white, clipped_target = _clipped(white), _clipped(target)
     if clipped_target.var() < HEAVY * target.var():
         # A few large shocks own the squares, and would drown what all other readings show.
         raw = -math.log(max(1 - correlations(np.array([white, target]))[0] ** 2, EXACT))
         kept = min(-math.log(share) / max(raw, 1e-300), 1)
-        surprise = max(surprise, kept * _surprise(clipped_white, clipped_target))
-    return freedom(len(white), n_inputs) * surprise
+        information = max(information, kept * _information(clipped_white, clipped_target))
+    return freedom(len(white), n_inputs) * information
 
 
 def _clipped(vector: Floats) -> Floats:
@@ -75,7 +75,7 @@ def _clipped(vector: Floats) -> Floats:
     return vector - vector.mean()
 
 
-def _surprise(white: Floats, target: Floats) -> float:
+def _information(white: Floats, target: Floats) -> float:
     """−log(1 − r²), discounted for uneven noise, for one event and for cycles."""
     n = len(white)
     slope = white @ target / max(float(white @ white), 1e-300)
@@ -93,7 +93,7 @@ def _surprise(white: Floats, target: Floats) -> float:
 
 
 def _inflation(power: Floats, noise: Floats) -> float:
-    """How much louder the noise is where the vector is loud, by time or by frequency.
+    """How much larger the noise's power is where the vector's is large, by time or frequency.
 
     These are White's and Bartlett's corrections to a variance, shrunk by their own chance error.
     """

@@ -1,4 +1,4 @@
-"""A target that only ever does one thing: which tags moved first?"""
+"""For a target with a single excursion, which no test can prove: which tags moved first?"""
 
 import numpy as np
 

@@ -28,7 +28,7 @@ def regressions(sample: Sample) -> list[Regression]:
     weights = None if weights is None else weights[sample.places]
     (vector,) = outputs
     # The spectrum of a smooth target falls so steeply that its shoulder passes for a cycle, and
-    # taking that out of every vector would give them all a tone in common.
+    # taking that out of every vector would give them all a sinusoid in common.
     rough = not is_smooth(np.delete(np.diff(vector), sample.breaks - 1))
     cycles = cycle_basis(vector, sample.slots) if sample.timeline.step and rough else None
     return [Regression(sample, vector, vector - vector[0], weights, sample.decimation, cycles)]

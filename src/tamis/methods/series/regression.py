@@ -14,9 +14,9 @@ from tamis.model.terms import Term
 from tamis.rows.noise import Whitener, is_smooth, without_past
 
 DECIMATIONS = (4, 16, 64)  # readings that are summed into one
-# A dozen weights whiten a smooth series only roughly. Between unrelated ones z² is so much higher.
+# A dozen weights whiten a smooth series only roughly, which inflates z². It is divided by this.
 ROUGH_WHITENING = 1.5
-# Sums that a decimation must leave. The model of the noise takes about a fifth of so many.
+# Sums that a decimation must leave. Of 40, the noise model takes 7.5 degrees of freedom.
 FEWEST_READINGS = 40
 AMPLE_READINGS = 480  # A decimation adds nothing if the next one still leaves so many.
 

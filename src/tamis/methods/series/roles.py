@@ -25,7 +25,7 @@ def pick_follows(fit: Fit, signal: Term) -> bool:
     """The same for one of the fit's own signals, against what the other columns leave."""
     if not fit.sample.max_lag:
         return False
-    for refit in (False, True):  # The quick look clears most.
+    for refit in (False, True):  # Most picks pass without a refit of the noise.
         rest = fit.with_terms(fit.terms_without(signal.column), refit)
         if not follows(rest, profiles(rest, [signal])[0]):
             return False
@@ -40,10 +40,10 @@ def _innovates_later(fit: Fit, profile: Profile) -> bool:
     """
     regression = fit.regression
     vector = regression.vectors([signal_of(profile.term)])
-    news = Whitener.fit(vector[0], regression.blanks)(vector)[0]
-    length = fft.next_fast_len(2 * len(news), real=True)
-    products = fft.irfft(fft.rfft(news, length) * fft.rfft(fit.residual, length).conj(), length)
-    z2 = products**2 * (len(news) / max(fit.left * (news @ news), 1e-300))
+    white = Whitener.fit(vector[0], regression.blanks)(vector)[0]
+    length = fft.next_fast_len(2 * len(white), real=True)
+    products = fft.irfft(fft.rfft(white, length) * fft.rfft(fit.residual, length).conj(), length)
+    z2 = products**2 * (len(white) / max(fit.left * (white @ white), 1e-300))
     reach = int(2 * profile.lateness // (fit.sample.spacing * regression.decimation)) + 4
     return bool(z2[1 : reach + 1].sum() - reach > z2[0] / 2)
 

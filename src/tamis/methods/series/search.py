@@ -20,11 +20,11 @@ from tamis.scores.vectors import correlations
 SHORTLIST = 32  # signals that are screened again step by step
 FINALISTS = 12  # of those, the ones that are fitted exactly
 SUSPECTS = 3  # signals whose gain may vary, and the partners of each
-MASKED = 0.9  # the share of the residual's variance that a term on trial leaves at most
-REVEALING = 0.05  # of the whitened squares. Such a term is worth having for the search's sake.
+MASKED = 0.9  # A term that cuts the unwhitened residual's variance to this share may be masked.
+REVEALING = 0.05  # of the whitened squares. Such a term is kept, as it sharpens later tests.
 QUIETER = 0.9  # the share of its noise that a fit keeps, for its terms to be tuned again
 RETRY = 1.5  # times the gain with which a proposal failed, for it to be tried again
-TRIAL = 0.4  # the share of the evidence that gets a tag a trial
+TRIAL = 0.4  # of the z² that a tag needs. With so much it may enter on trial, to be retested.
 FEWEST_FOR_TRIAL = 80  # readings
 # Bounds a search that keeps changing. It ends sooner once a round changes nothing.
 MOST_ROUNDS = 24
@@ -240,7 +240,7 @@ class Search:
     def _weakest(self) -> str | None:
         """The tag that falls furthest short now that all are in, if any does.
 
-        Coincidences can vouch for each other, by fitting a drift between them. So the weakest are
+        Spurious tags can each look significant, by fitting a drift together. So the weakest are
         also taken out one after another, and together must have the evidence for all of them.
         """
         fit, surplus = self.fit, 0.0
