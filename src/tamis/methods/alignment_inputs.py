@@ -1,11 +1,10 @@
 """The rows and columns that kernel alignment sees: a kernel cannot hold a whole large table."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Floats, Ints, merged
 from tamis.data.table import Target
 from tamis.data.table.encoding import LevelMeans, encode_categories
 from tamis.methods.bins import binned
@@ -17,6 +16,8 @@ from tamis.scores.vectors import z_scores
 
 SCREENED_CELLS = 2**24  # values that are binned for the shortlist
 PATIENCE = 10  # candidates examined for each place on the shortlist, once 2k are found
+# Degrees of freedom from which a category's level means are taken from other rows, since the share
+# of the target that they fit by chance grows with their number.
 FEW_LEVELS = 5
 
 
@@ -85,9 +86,3 @@ def _held_out_means(codes: Floats, outputs: Floats, folds: Ints) -> Floats:
 
 def ranked_target(target: Target) -> Target:
     return target if target.classes else replace(target, values=column_ranks(target.values))
-
-
-def merged(*rankings: Any) -> Ints:
-    """One after the other, each column where it first appears."""
-    columns = np.concatenate(rankings).astype(np.int64)
-    return columns[np.sort(np.unique(columns, return_index=True)[1])]

@@ -23,10 +23,11 @@ from tamis.scores.vectors import unit_vector
 
 FEWEST_COLUMNS = 50  # With fewer, a total says as much about single columns as about depth.
 MOST_CELLS = 2**22  # of the sample of columns from which size factors are estimated
-FIRST_LOOK = 64  # columns that clear most tables of being counts
+FIRST_LOOK = 64  # columns, which show that most tables hold no counts
 SHARED = 2.0  # Totals must vary this many times as much as independent columns would make them.
 TRIMMED = 0.3  # of the columns, as in the trimmed mean of M-values (Robinson and Oshlack, 2010)
-LEVEL = 0.05
+LEVEL = 0.05  # of the F test of whether the logarithm of depth goes with the target
+MOSTLY = 0.9  # the share of columns that must be counts, which leaves room for a few covariates
 LARGEST = 1e12  # No count is larger, and its square fits single precision.
 
 
@@ -104,9 +105,7 @@ def _fitted(vectors: Floats, start: Depth) -> Depth:
     """One round of negative binomial estimates, in which no large column outweighs the rest."""
     means = start.means(vectors)
     precisions = 1 / (1 + start.dispersion * means)
-    sizes = (
-        np.einsum("i,ij->j", precisions[:, 0], vectors) + 0.5
-    )  # A row of zeros still has a size.
+    sizes = np.einsum("i,ij->j", precisions[:, 0], vectors) + 0.5  # A row of zeros has a size too.
     sizes /= sizes.mean()
     errors, means = vectors - means * sizes, means[:, 0]
     excess = (np.vecdot(errors, errors) - means * len(sizes)) / (means**2 * (sizes @ sizes))
@@ -114,11 +113,11 @@ def _fitted(vectors: Floats, start: Depth) -> Depth:
 
 
 def _counts(table: Table, most: int, rows: int) -> Floats | None:
-    """The counts among an even sample of columns and rows, if nine in ten columns are counts."""
+    """The counts among an even sample of columns and rows, if most columns are counts."""
     columns = np.argsort(table.precedence)[spaced(table.n_columns, most)]
     vectors = table.take(spaced(table.n_rows, rows)).gather(columns).T
     counts = _are_counts(vectors) & (table.kinds[columns] == Kind.NUMBER)
-    if counts.mean() < 0.9:
+    if counts.mean() < MOSTLY:
         return None
     vectors = vectors[counts].astype(np.float32)
     if (gaps := np.isnan(vectors)).any():

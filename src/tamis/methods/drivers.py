@@ -28,7 +28,8 @@ from tamis.model.terms import Term, columns_of
 from tamis.notes import note
 from tamis.rows.noise import has_memory
 
-MOST_CANDIDATES = 5
+MOST_CANDIDATES = 5  # that are shown as suggestive
+MOST_FOLLOWERS = 5  # that are offered to the model. They all echo one target, so more add little.
 SLIGHT_MEMORY = 0.25  # of the target's variance. Sorting a table by date often gives it that much.
 
 
@@ -110,7 +111,7 @@ def _search(regression: Regression) -> Found:
 
 def _proven(fit: Fit, followers: Sequence[Term]) -> list[Term]:
     """The latest values of those followers that are no coincidence."""
-    found = sorted(profiles(fit, followers), key=lambda one: -one.z_later)[:MOST_CANDIDATES]
+    found = sorted(profiles(fit, followers), key=lambda one: -one.z_later)[:MOST_FOLLOWERS]
     return [signal_of(one.term) for one in found if answers(fit, one) >= strictest(fit.regression)]
 
 

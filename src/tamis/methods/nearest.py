@@ -20,13 +20,13 @@ from tamis.methods.linear import dimensions, linear
 from tamis.methods.problem import Problem
 from tamis.methods.residuals import Residuals
 from tamis.scores.ranks import column_ranks
-from tamis.scores.vectors import unit_vector
+from tamis.scores.vectors import safe_unit_vector, unit_vector
 
 FEWEST_ROWS = 200  # With fewer, a neighbourhood is a large part of the table.
 MOST_ROWS = 4000  # to find neighbours among
 MOST_SCORED = 1500  # rows whose errors are added up
 MOST_STEPS = 12  # In more dimensions than this, few rows are near each other.
-ROOM = 128  # for each row's list of neighbours
+ROOM = 128  # the most neighbours that are listed for each row
 MASS = 6.0  # of the kernel's weights, which 15 to 25 neighbours share
 SCALES = (1.0, 0.5, 0.25)  # A column that matters little is given less of the distance.
 CLIP = 4.0  # standard deviations
@@ -154,9 +154,5 @@ def _coordinates(problem: Problem) -> Floats:
     if table.categorical.any():
         vectors, _ = encode_categories(vectors, table.categorical, problem.target.outputs)
     root = np.sqrt(table.n_rows)
-    values = unit_vector(
-        vectors / np.fmax.reduce(np.abs(vectors), axis=1, keepdims=True).clip(1e-300)
-    )
-    return root * unit_vector(
-        unit_vector(column_ranks(vectors)) + values.clip(-CLIP / root, CLIP / root)
-    )
+    values = safe_unit_vector(vectors).clip(-CLIP / root, CLIP / root)
+    return root * unit_vector(unit_vector(column_ranks(vectors)) + values)

@@ -46,9 +46,9 @@ class Network:
             add(root, "key", {"id": name, "for": owner, "attr.name": name, "attr.type": kind})
         graph = add(root, "graph", edgedefault="undirected")
         for node in self.nodes:
-            add(add(graph, "node", id=_text(node)), "data", key="name").text = _text(node)
+            add(add(graph, "node", id=xml_text(node)), "data", key="name").text = xml_text(node)
         for first, second, score in self.edges:
-            edge = add(graph, "edge", source=_text(first), target=_text(second))
+            edge = add(graph, "edge", source=xml_text(first), target=xml_text(second))
             if _finite(score) is not None:
                 add(edge, "data", key="score").text = str(score)
         ElementTree.indent(root)
@@ -65,6 +65,6 @@ def _finite(score: float | None) -> float | None:
     return score if score is not None and math.isfinite(score) else None
 
 
-def _text(label: Hashable) -> str:
+def xml_text(label: Hashable) -> str:
     """The label, with the characters that XML forbids spelled out."""
     return _NOT_XML.sub(lambda match: match[0].encode("unicode_escape").decode(), str(label))

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from tamis.errors import require, unknown
+from tamis.network.graph import xml_text
 from tamis.results.record import Excluded, Recipe, Remark
 from tamis.results.result import Result
 from tamis.rows.timeline import Timeline
@@ -158,13 +159,15 @@ class Graph(Result):
                 spelled = {"for": owner, "attr.name": name, "attr.type": _GRAPHML_TYPES[kind]}
                 add(root, "key", spelled, id=name)
         graph = add(root, "graph", edgedefault="directed")
-        items = [(add(graph, "node", id=_xml(tag["name"])), tag) for tag in self.record["tags"]]
+        items = [(add(graph, "node", id=xml_text(tag["name"])), tag) for tag in self.record["tags"]]
         for link in self.links:
-            edge = add(graph, "edge", source=_xml(link["source"]), target=_xml(link["target"]))
+            edge = add(
+                graph, "edge", source=xml_text(link["source"]), target=xml_text(link["target"])
+            )
             items.append((edge, link))
         for element, item in items:
             for name, value in _attributes(item).items():
-                text = _xml(value) if isinstance(value, str) else str(value).lower()
+                text = xml_text(value) if isinstance(value, str) else str(value).lower()
                 add(element, "data", key=name).text = text
         ElementTree.indent(root)
         self._write(ElementTree.tostring(root, "unicode"), path)
@@ -196,8 +199,3 @@ def loops(pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
 def _attributes(item: Any) -> dict[str, Any]:
     keys = ("name", "source", "target")
     return {key: value for key, value in item.items() if key not in keys and value is not None}
-
-
-def _xml(text: str) -> str:
-    """With control characters spelled out, since XML cannot hold them."""
-    return "".join(c if " " <= c < "\ufffe" or c > "\uffff" else ascii(c)[1:-1] for c in text)

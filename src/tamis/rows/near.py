@@ -9,11 +9,11 @@ import numpy as np
 from tamis.arrays import Floats, Ints
 from tamis.data.table import Table, Target
 
-FEWEST_ROWS = 30
+FEWEST_ROWS = 30  # A fifth of the rows are searched as neighbours, so this leaves six.
 MOST_CELLS, MOST_COLUMNS = 2**21, 256  # that are compared
 FEWEST_MEASURED = 3  # columns. Coded ones serve only if there are ten times as many.
 ASKED = 128  # rows that show whether there are any replicates
-MOST_NEIGHBOURS = 64
+MOST_NEIGHBOURS = 64  # of a row that are searched. A larger set of replicates is not found.
 SURPRISE = 7  # −log of the chance of a step, which is about one in a thousand
 LEAST_STEP = 1.3  # Real data is too uneven for the formula to hold in very many dimensions.
 HARMLESS = 0.04  # share of rows
@@ -22,9 +22,9 @@ EXACTLY = 10_000  # rows, above which neighbours are sought among a few principa
 
 
 def near_replicates(table: Table, target: Target) -> Ints | None:
-    """A code for each row that it shares with its replicates. None if they vouch for nothing.
+    """A code for each row that it shares with its replicates. None if they leak nothing.
 
-    They vouch for each other if their targets agree far better than those of the next neighbours.
+    They leak the target if theirs agree far better than those of the next neighbours.
     """
     if table.n_rows < FEWEST_ROWS or (points := _points(table)) is None:
         return None

@@ -15,7 +15,7 @@ from tamis.validation.verdict import Verdict
 # A larger table is sampled by rows, so that this baseline stays a small part of a run.
 MOST_CELLS = 2**22
 WIDEST = 500  # the most rows or columns, whichever are fewer, since a fit costs their cube
-FEWEST_ROWS = 200
+FEWEST_ROWS = 200  # that the sample keeps, even if that takes it past `MOST_CELLS`
 IN_CACHE = 2**16  # cells that are standardised at a time
 
 
@@ -31,7 +31,7 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     for fold in verdict.folds:
         train = np.flatnonzero(np.isin(sample, verdict.trials.fitter.taught(fold.training)))
         test = np.flatnonzero(np.isin(sample, verdict.scored[fold].test))
-        if len(train) >= 2 and not seen[test].all():  # One dealing of the folds is enough.
+        if len(train) >= 2 and not seen[test].all():  # One repeat of the folds is enough.
             seen[test] = True
             splits.append((fold, train, test))
 

@@ -28,9 +28,9 @@ MOST_LOST = 0.01  # of the loss without skill: what a shorter list may cost, how
 # the next doubling is always tried.
 PATIENCE = 2.5
 SHORT = 32  # columns, up to which every size is tried
-FIRST_LENGTH = 2 * SHORT
+FIRST_LENGTH = 2 * SHORT  # of the paths in folds: the first doubling beyond a short list
 NEARLY_FULL = 0.75  # A list that takes this much of its path may have wanted a longer one.
-MOST_SUITING_FOLDS = 5  # one dealing
+MOST_SUITING_FOLDS = 5  # that choose the kind of model: one round of cross-validation
 MOST_SHAPED = 12  # picks. With more, a formula would be no easier to read than trees.
 LEARNER_ROWS = 2000  # enough to tell which of two models is better
 # Differences too small to matter in practice, however many rows make them significant.
@@ -143,8 +143,8 @@ class Procedure:
         """
         problem, picks = self.trials.problem, decision.picks
         numeric = problem.target.task == "regression" and problem.covariates is None
-        open_to_lines = decision.learner is TREES and len(self.learners) > 1
-        if not (problem.rows.tabular and numeric and open_to_lines and len(picks) <= MOST_SHAPED):
+        trees_won = decision.learner is TREES and len(self.learners) > 1
+        if not (problem.rows.tabular and numeric and trees_won and len(picks) <= MOST_SHAPED):
             return decision
         forms = tuple(with_forms(problem.take(self.trials.fitter.taught(fold.training)), picks))
         inner = list(self.trials.without_outliers(fold.inner).values())[:MOST_SUITING_FOLDS]

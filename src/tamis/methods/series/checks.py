@@ -37,17 +37,14 @@ def freedom(n_readings: int, n_inputs: int) -> float:
     return max(n_readings - n_inputs - len(memory(n_readings)) - 3.5, 0)
 
 
-def support(
-    residual: Floats, vector: Floats, slope: float, n_inputs: int, blanks: Ints, least: float = 0
-) -> float:
+def support(residual: Floats, vector: Floats, slope: float, n_inputs: int, blanks: Ints) -> float:
     """The evidence that a vector explains a residual, as z².
 
     It is the likelihood ratio, with the noise's memory fitted afresh on either side, so drift
     earns nothing. It is then discounted as far as it rests on one event or on cycles.
-    If it falls short of `least` even before that, it counts as 0.
     """
     share, white, target = joint_fit(residual, vector, slope, blanks)
-    if -freedom(len(vector), n_inputs) * math.log(share) <= least or not white.any():
+    if -freedom(len(vector), n_inputs) * math.log(share) <= 0 or not white.any():
         return 0.0
     return discounted(share, white, target, n_inputs)
 
@@ -61,14 +58,14 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
         target: The whitened residual that it is to explain.
         n_inputs: How many other inputs were fitted.
     """
-    surprise = min(-math.log(share), _surprise(white, target))
+    information = min(-math.log(share), _information(white, target))
     clipped_white, clipped_target = _clipped(white), _clipped(target)
     if clipped_target.var() < HEAVY * target.var():
         # A few large shocks own the squares, and would drown what all other readings show.
         raw = -math.log(max(1 - correlations(np.array([white, target]))[0] ** 2, EXACT))
         kept = min(-math.log(share) / max(raw, 1e-300), 1)
-        surprise = max(surprise, kept * _surprise(clipped_white, clipped_target))
-    return freedom(len(white), n_inputs) * surprise
+        information = max(information, kept * _information(clipped_white, clipped_target))
+    return freedom(len(white), n_inputs) * information
 
 
 def _clipped(vector: Floats) -> Floats:
@@ -78,7 +75,7 @@ def _clipped(vector: Floats) -> Floats:
     return vector - vector.mean()
 
 
-def _surprise(white: Floats, target: Floats) -> float:
+def _information(white: Floats, target: Floats) -> float:
     """−log(1 − r²), discounted for uneven noise, for one event and for cycles."""
     n = len(white)
     slope = white @ target / max(float(white @ white), 1e-300)
@@ -96,7 +93,7 @@ def _surprise(white: Floats, target: Floats) -> float:
 
 
 def _inflation(power: Floats, noise: Floats) -> float:
-    """How much louder the noise is where the vector is loud, by time or by frequency.
+    """How much larger the noise's power is where the vector's is large, by time or frequency.
 
     These are White's and Bartlett's corrections to a variance, shrunk by their own chance error.
     """

@@ -23,6 +23,10 @@ from tamis.methods.series.vessels import with_vessel
 from tamis.model.terms import Term, columns_of
 
 FALSE_WINDOW = 0.1  # the chance that a needless window is offered; the periods test it again
+# A sum needs the whole past, which a user who has limited the lags does not expect. So it then
+# has to cut the error by this factor.
+WORTH_THE_PAST = 2
+FOLLOWER = 2 * USEFUL  # It explains nothing, so it has to predict more.
 MOST_SIGNALS = 8  # that are offered more lags
 
 
@@ -35,7 +39,7 @@ def for_prediction(
     straight = [term for term in main_responses(fit) if term.origin is None]
     signals = [signal_of(term) for term in straight if term.basis == "plain"][:MOST_SIGNALS]
     windows = [one for signal in signals for one in _windows(sample, signal)]
-    # Five periods can agree by chance on a slow vector, so it needs some evidence as well.
+    # Five periods can agree by chance on a slow tag, so it needs some evidence as well.
     likely = denoised.gains(windows) >= threshold(FALSE_WINDOW / max(len(windows), 1))
     offered = [*relatives, *compress(windows, likely)]
     if horizon:
@@ -54,12 +58,12 @@ def for_prediction(
         return terms
     periods = Periods(fit, [*terms, *cut_short, *lone, *offered, *followers])
     if sample.timeline.open_ended:
-        spare = all(t.origin is None or 0 < t.time_constant < leaks(sample)[1] * 0.9 for t in terms)
-    else:  # A sum needs the whole past, which a user who has limited the lags does not expect.
-        spare = periods.error(cut_short) < 2 * periods.error(terms)
+        spare = all(t.origin is None or 0 < t.time_constant <= leaks(sample)[0] for t in terms)
+    else:
+        spare = periods.error(cut_short) < WORTH_THE_PAST * periods.error(terms)
     terms = periods.trimmed(cut_short if spare else terms, lone)
     terms = periods.extended(terms, offered, MATERIAL if horizon else USEFUL)
-    return periods.extended(terms, followers, 2 * USEFUL)
+    return periods.extended(terms, followers, FOLLOWER)
 
 
 def _without_unproven(fit: Fit) -> tuple[Fit, Fit]:

@@ -14,8 +14,9 @@ from tamis.model.terms import Term
 from tamis.rows.noise import Whitener, is_smooth, without_past
 
 DECIMATIONS = (4, 16, 64)  # readings that are summed into one
-# A dozen weights whiten a smooth series only roughly. Between unrelated ones z² is so much higher.
+# A dozen weights whiten a smooth series only roughly, which inflates z². It is divided by this.
 ROUGH_WHITENING = 1.5
+# Sums that a decimation must leave. Of 40, the noise model takes 7.5 degrees of freedom.
 FEWEST_READINGS = 40
 AMPLE_READINGS = 480  # A decimation adds nothing if the next one still leaves so many.
 
@@ -55,14 +56,8 @@ class Regression:
         return self.decimated(decimation) if decimation > 1 else self
 
     def decimated(self, factor: int) -> "Regression":
-        return Regression(
-            self.sample,
-            self.output,
-            self.working,
-            self.weights,
-            self.decimation * factor,
-            self.cycles,
-        )
+        sums = self.decimation * factor
+        return Regression(self.sample, self.output, self.working, self.weights, sums, self.cycles)
 
     @cached_property
     def target(self) -> Floats:
