@@ -15,7 +15,7 @@ from tamis.methods.series.bars import needed
 from tamis.methods.series.checks import threshold
 from tamis.methods.series.fit import MATERIAL, Fit
 from tamis.methods.series.periods import PERIODS, USEFUL, Periods
-from tamis.methods.series.responses import Response, known_in_time, leaks
+from tamis.methods.series.responses import Response, known_in_time, slowest
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.shapes import main_responses, signal_of
 from tamis.methods.series.signals import FINE_LAGS
@@ -58,7 +58,7 @@ def for_prediction(
         return terms
     periods = Periods(fit, [*terms, *cut_short, *lone, *offered, *followers])
     if sample.timeline.open_ended:
-        spare = all(t.origin is None or 0 < t.time_constant <= leaks(sample)[0] for t in terms)
+        spare = all(t.origin is None or 0 < t.time_constant <= slowest(sample) for t in terms)
     else:
         spare = periods.error(cut_short) < WORTH_THE_PAST * periods.error(terms)
     terms = periods.trimmed(cut_short if spare else terms, lone)
@@ -98,10 +98,12 @@ def _delayed(term: Term, steps: int) -> Term:
 
 
 def _cut_short(term: Term, sample: Sample) -> Term:
-    """A sum as the slowest first-order response."""
+    """A sum as a first-order response, as slow as may be."""
     if term.origin is None:
         return term
-    return Response(term.lag, min(sample.max_lag, leaks(sample)[0])).given_to(term, sample)
+    return Response(
+        term.lag, min(term.time_constant or np.inf, sample.max_lag, slowest(sample))
+    ).given_to(term, sample)
 
 
 def _windows(sample: Sample, signal: Term) -> list[Term]:

@@ -91,5 +91,6 @@ def span(sample: Sample) -> int:
 
 
 def slowest(sample: Sample) -> float:
-    """The time constant beyond which too much of the record would pass before it has settled."""
-    return float(max(span(sample) // (4 * SETTLED), 1))
+    """The longest time constant of a lag: within reach, and settled in a quarter of the record."""
+    reach = sample.max_lag if sample.timeline.open_ended else math.inf
+    return float(max(min(span(sample) // (4 * SETTLED), reach), 1))

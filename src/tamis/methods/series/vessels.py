@@ -18,7 +18,6 @@ from tamis.methods.series.fit import Fit
 from tamis.methods.series.responses import Response, can_sum, cost, leaks, slowest, span
 from tamis.methods.series.screen import screen, shortlist
 from tamis.methods.series.shapes import signal_of
-from tamis.methods.series.tuning import tuned
 from tamis.model.terms import Term, columns_of
 from tamis.scores.vectors import unit_vector
 
@@ -28,21 +27,28 @@ SLOW = 1 / 8  # of the longest time constant that the record can show. Such a la
 SLOWEST_MOVEMENTS = 8
 DRIFT_LEFT = 0.1  # of the target's variance. A vessel that explains less could not be proven.
 SUSPECTS = 48  # signals from the usual screen, of which one must be in a pair
+SHIFTS = np.array([0, 1, 2, 3, 5, 8, 16, 32, 64]) * [[1], [-1]]  # of a dead time, in one move
+MOST_SWEEPS = 4
 BLOCKS = 64  # the fewest means on which pairs are screened
 KEPT = 0.8  # of the last block's mean
 
 
 def with_vessel(fit: Fit) -> Fit:
     """The fit with its sums, and any slow lags that do better as sums, given one leak."""
-    slow, n_sums = _slow(fit), sum(term.origin is not None for term in fit.terms)
-    if not (n_sums or (slow and _may_integrate(fit))):
+    slow = _slow(fit)
+    summed = {signal_of(term) for term in fit.terms if term.origin is not None}
+    if not (summed or (slow and _may_integrate(fit))):
         return fit
-    coarse = Fit.of(fit.regression.denoised, fit.terms)
-    trials = [] if n_sums else [(_misfit(coarse), list(fit.terms))]
-    for count in range(max(n_sums, 1), len(slow) + 1):
-        rest = [term for term in fit.terms if term not in slow[:count]]
-        filled = _best_leak(coarse, rest, slow[:count])
-        trials.append((_misfit(filled), _balanced(filled)))
+    coarse, signals = Fit.of(fit.regression.denoised, fit.terms), list(map(signal_of, slow))
+    signals = sorted(dict.fromkeys(signals), key=lambda signal: signal not in summed)
+    trials = [] if summed else [(_misfit(coarse), list(fit.terms))]
+    for count in range(max(len(summed), 1), len(signals) + 1):
+        own = [t for t in fit.terms if can_sum(t, fit.sample) and signal_of(t) in signals[:count]]
+        own.sort(key=lambda term: term.lag)
+        # A tag's quicker terms may be real, or may only have made up for a wrong slow one.
+        for flows in dict.fromkeys([tuple(term for term in own if term in slow), tuple(own)]):
+            filled = _settled(fit, coarse, [t for t in fit.terms if t not in flows], flows)
+            trials.append((_misfit(filled), _balanced(filled)))
     return fit.with_terms(min(trials, key=lambda trial: trial[0])[1])
 
 
@@ -63,19 +69,17 @@ def with_flows(fit: Fit, passed: Collection[str]) -> Fit:
     if not pairs:
         return fit
     flows, _ = min(pairs, key=lambda pair: _misfit(_filled(coarse, rest, *pair)))
-    filled = _best_leak(coarse, rest, flows)
+    filled = _settled(fit, coarse, rest, flows)
     trial = coarse.with_terms(_balanced(filled))
     new = np.array([term.column not in fit.columns for term in trial.terms])
     tests = sample.n_signals ** int(new.sum()) * len(leaks(sample))
     bar = threshold(FALSE_ALARM / tests) + sum(map(cost, compress(trial.terms, new)))
     if not new.any() or _misfit(filled) > _misfit(coarse) - bar or trial.evidence(new) < bar:
         return fit
-    terms = list(trial.terms)
-    for place in range(len(rest), len(terms)):
-        if trial.evidence(np.arange(len(terms)) == place) < needed(trial, terms[place], ()):
+    for place, term in list(enumerate(trial.terms))[len(rest) :]:
+        if trial.evidence(np.arange(len(trial.terms)) == place) < needed(trial, term, ()):
             return fit
-        terms[place] = replace(terms[place], lag=tuned(trial, terms[place], 0, terms[place])[0].lag)
-    return fit.with_terms(terms)
+    return fit.with_terms(trial.terms)
 
 
 def _may_integrate(fit: Fit) -> bool:
@@ -129,11 +133,28 @@ def _loosened(vectors: Floats) -> Floats:
     return vectors[..., 1:] - KEPT * vectors[..., :-1]
 
 
+def _settled(fine: Fit, coarse: Fit, rest: Sequence[Term], flows: Sequence[Term]) -> Fit:
+    """`_filled` at its best leak and dead times. Those are tuned on the finer readings."""
+    filled = _best_leak(coarse, rest, flows)
+    terms, longest = _balanced(filled), fine.sample.max_lag
+    start, fit = list(terms), Fit.of(fine.regression, terms)
+    for _ in range(MOST_SWEEPS):
+        for place in range(len(rest), len(terms)):
+            lags = np.unique(np.clip(terms[place].lag + SHIFTS, 0, longest)).tolist()
+            others = [replace(terms[place], lag=lag) for lag in lags]
+            net = fit.gains(others, terms[place]) - np.array(list(map(cost, others)))
+            terms[place] = others[int(np.round(net, 3).argmax())]
+        if tuple(terms) == fit.terms:
+            break
+        fit = fit.with_terms(terms)
+    return filled if terms == start else _best_leak(coarse, rest, terms[len(rest) :])
+
+
 def _best_leak(fit: Fit, rest: Sequence[Term], flows: Sequence[Term]) -> Fit:
     """Every other leak is tried, and then the steps around the best are halved."""
     filled = cache(lambda leak: _filled(fit, rest, flows, leak))
     misfit = cache(lambda leak: _misfit(filled(leak)))
-    best = min(leaks(fit.sample)[::2], key=misfit)
+    best = min([slowest(fit.sample) / 2, *leaks(fit.sample)[::2]], key=misfit)
     for factor in 1.5, 1.5**0.5, 1.5**0.25:
         best = min(best, best * factor, best / factor, key=misfit)
     return filled(best)
@@ -143,7 +164,9 @@ def _filled(fit: Fit, rest: Sequence[Term], flows: Sequence[Term], leak: float) 
     """The fit of the rest, the flows as sums and, last, the first flow about another balance."""
     sums: dict[Term, Term] = {}
     for term in flows:
-        sums.setdefault(signal_of(term), Response(term.lag, leak, "sum").given_to(term, fit.sample))
+        summed = Response(term.lag, leak, "sum").given_to(term, fit.sample)
+        quickest = min(float(f"{leak:.3g}"), summed.time_constant)  # It may become a lag again.
+        sums.setdefault(signal_of(term), replace(summed, time_constant=quickest))
     first, *others = sums.values()
     step = float(np.ptp(fit.sample.usual(first).knots)) or 1.0
     return Fit.of(
