@@ -1,6 +1,6 @@
 """`tamis.select` with default settings learns from the first 70% of a record, and `predict` is
-scored on the last 30%, by R², or by AUC for the alarm. The search was designed on seeds below 10
-with `make_plant`'s default settings; these runs have seeds from 100 and settings that vary: three
+scored on the last 30%, by R², or by AUC for the alarm. The search was designed on seeds below 40;
+these runs have seeds from 100, and settings that vary with the seed: five
 plants of 12,000 rows and 1,000 tags for each behaviour.
 
 `make_plant` gets 4 to 6 drivers, dead times of up to 50 rows, time constants of up to 15 (five and
@@ -27,7 +27,7 @@ from benchmarks.timing import goal
 from tamis.datasets.behaviours import BEHAVIOURS
 
 TITLE = "Drivers in plant data"
-ROWS, TAGS, SEEDS = 12_000, 1_000, range(100, 103)
+ROWS, TAGS, SEEDS = 12_000, 1_000, range(100, 105)
 
 
 def physical(seeds):

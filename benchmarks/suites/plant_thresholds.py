@@ -1,6 +1,6 @@
 """Each threshold of the search for drivers is halved and doubled in turn; for a share near 1, its
 distance from 1 is. The search alone then runs on the first 70% of one `make_plant` of 6,000 rows
-and 100 tags for each of seven behaviours, on seeds from 200, and on six unrelated slow targets. R²
+and 100 tags for each of nine behaviours, on seeds from 200, and on six unrelated slow targets. R²
 is the median over those plants, of least squares on the terms, in the last 30%. Counts that only
 bound the work, and bars that follow from a stated chance of error, are not varied.
 """
@@ -19,19 +19,22 @@ from tamis.options.bundle import Options
 
 TITLE = "Thresholds of the search for drivers"
 BEHAVIOURS = ["linear", "product", "optimum", "saturation", "modes", "slow", "followers"]
+BEHAVIOURS += ["integrating", "throughput"]
 THRESHOLDS = {
     "bars": ["FALSE_EXTRA", "FALSE_RELATIVE", "SMALLEST_SHARE", "CONCLUSIVE"],
     "checks": ["CLIP", "HEAVY", "DOMINANT"],
     "fit": ["MATERIAL"],
     "periods": ["USEFUL"],
+    "pipes": ["WANDERS", "LIKELY"],
     "responses": ["USUAL_LAG"],
     "review": ["KINSHIP", "TINY", "SMALL"],
     "roles": ["CLEAR"],
     "sample": ["TIED"],
     "search": ["TRIAL", "MASKED", "REVEALING", "RETRY", "QUIETER"],
     "tuning": ["FLAT"],
+    "vessels": ["SLOW", "SLOWEST_MOVEMENTS", "DRIFT_LEFT", "KEPT"],
 }
-NEAR_ONE = {"HEAVY", "MASKED", "QUIETER", "RETRY"}
+NEAR_ONE = {"HEAVY", "MASKED", "QUIETER", "RETRY", "KEPT"}
 
 
 def scaled(module, name, factor):

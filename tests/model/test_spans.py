@@ -16,6 +16,7 @@ TERMS = [
     Term("b", 1, 5, rate=True),
     Term("a", 1, 6, basis="centred", at=0.3, times=Term("b", 9, rate=True), inner=True),
     Term("a", 2, basis="gap"),
+    Term("a", 4, basis="carried", at=2.0, times=Term("b", rate=True, basis="centred")),
 ]
 
 

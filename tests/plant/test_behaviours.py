@@ -133,11 +133,11 @@ def test_an_inflow_and_an_outflow_that_hide_each_other(seed):
 
 def test_slow_lags_become_one_vessel_only_if_they_are_one(tags, noise):
     guesses = [Term.first_order("a", 0, 60), Term.first_order("b", 0, 100)]
-    for taus, n_sums in ((900, 900), 2), ((60, 100), 0):
+    for taus in (900, 900), (60, 100):
         level = lagged(tags["a"], 0, taus[0]) - lagged(tags["b"], 0, taus[1])
         (regression,) = regressions(Sample(posed(tags | {"y": level / level.std() + noise})))
         terms = with_vessel(Fit.of(regression, guesses)).terms
-        assert sum(term.origin is not None for term in terms) == n_sums
+        assert sorted(term.time_constant for term in terms) == pytest.approx(taus, rel=0.3)
 
 
 def test_a_twin_sensor_hands_its_curve_to_the_pick(tags, noise, rng):
@@ -147,6 +147,57 @@ def test_a_twin_sensor_hands_its_curve_to_the_pick(tags, noise, rng):
     fit = Fit.of(regression, [Term("a"), Term("twin", basis="square", at=5.0)])
     assert one_of_each(fit, ()).columns == {"a"}
     assert one_of_each(fit, ["a", "twin"]).columns == {"a", "twin"}
+
+
+def carried(values, flow, volume, longest):
+    """What leaves a pipe at each step, by walking back until the flow has filled it."""
+    out = np.full(len(values), np.nan)
+    for t in range(longest + 1, len(values)):
+        left, back = volume, 0
+        while back < longest and left > flow[t - back]:
+            left, back = left - flow[t - back], back + 1
+        share = left / flow[t - back] if back < longest else 0
+        out[t] = (1 - share) * values[t - back] + share * values[t - back - 1]
+    return out
+
+
+def test_a_carried_term_matches_its_twin(rng):
+    x, flow = rng.normal(size=300), np.exp(3 * lagged(rng.normal(size=300), 0, 10))
+    term = Term("x", 5, basis="carried", at=5.0, times=Term("flow", basis="centred", at=20.0))
+    built = Features({"x": x, "flow": flow + 20}, {}, Timeline(np.arange(300.0), 1.0))(term)
+    assert built[16:] == pytest.approx(carried(x, flow, 5, term.reach)[16:])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_dead_time_that_moves_with_throughput(tags, noise, rng, sign, tmp_path):
+    flow = np.exp(6 * lagged(rng.standard_normal(N), 0, 200))
+    y = 2 * carried(tags["a"], flow, 30, 90) + lagged(tags["b"], 8) + noise
+    frame = pl.DataFrame(tags | {"flow": 100 + sign * 10 * flow, "y": y})
+    result = tamis.select(frame[:2200], cv="forward", save=tmp_path / "model.json")
+    picks = {pick["name"]: pick for pick in result.to_dict()["features"]}
+    assert set(picks) == {"a", "b", "flow"}
+    assert picks["a"]["gain"] == pytest.approx(2, rel=0.05)
+    assert picks["a"]["dead_time"] == pytest.approx(30 / flow[:2200].mean(), rel=0.15)
+    assert picks["b"]["dead_time"] == 8
+    assert "carried(a, flow=" in result.formula
+    errors = (tamis.load(tmp_path / "model.json").predict(frame) - y)[2200:]
+    assert errors.var() < 0.02 * np.nanvar(y)
+    with pytest.raises(TamisError, match="moves with a flow"):
+        result.export("python")
+
+
+def test_sums_that_grow_together_still_cancel(tags, noise):
+    y = np.cumsum(tags["a"] - tags["b"]) / 30 + noise
+    frame = pl.DataFrame(tags | {"y": y})
+    result = tamis.select(frame[:2000], cv="forward")
+    busier = frame.with_columns(pl.col("a", "b") + (np.arange(N) > 2000) * 3.0)
+    assert np.abs(result.predict(busier, fallback=False) - y)[2000:].max() < 0.5 * y.std()
+
+
+def test_one_alarm_gives_no_pick(tags):
+    y = (np.arange(N) // 100) == 20
+    path = drivers(posed(tags | {"a": tags["a"] + 15 * np.roll(y, -15), "y": y}))
+    assert (path.size, path.notes[-1].facts["names"][0]) == (0, "a")
 
 
 def test_a_sum_needs_its_origin_or_time_to_settle():

@@ -108,7 +108,7 @@ def test_hundreds_of_series_get_their_own_intercepts(panel, numbered):
     frame = frame.assign(y=frame.y + 5 * (number % 7), line=number if numbered else frame.line)
     result = tamis.select(frame, groups="line")
     assert sorted(result.features) == ["a", "b"]
-    assert np.nanstd(result.predict(frame.drop(columns="y")) - frame.y) < 1
+    assert np.nanstd(result.predict(frame.drop(columns="y")) - frame.y) < 0.4
 
 
 @pytest.mark.parametrize("numbered", [False, True])

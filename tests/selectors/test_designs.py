@@ -31,6 +31,14 @@ def counts(rng, sizes, n_columns=400, changes=1.0):
     return rng.poisson(means * rng.gamma(10, 0.1, means.shape))
 
 
+def test_numbered_batches_are_levels(rng):
+    batch = np.repeat(np.arange(4), 25)
+    y = rng.random(100) < np.array([0.1, 0.9, 0.1, 0.9])[batch]
+    X = np.c_[rng.normal(size=(100, 300)) + rng.normal(size=(4, 300))[batch], batch + 1]
+    assert len(tamis.Auto(fdr=0.05).fit(X, y).selected_) > 50
+    assert len(tamis.Auto(fdr=0.05, adjust=[300]).fit(X, y).selected_) <= 1
+
+
 def test_pairs_give_the_paired_t_test(rng):
     pair, y = np.repeat(np.arange(12), 2), np.tile([0, 1], 12)
     X = rng.normal(size=(24, 5)) + 3 * rng.normal(size=(12, 5))[pair]

@@ -60,12 +60,17 @@ def _defeats(verdict: Verdict, baselines: Mapping[str, Pooled]) -> Iterator[Note
             theirs = max(theirs, 0.0) if metric.name == "r2" else theirs
             if metric.sign * (theirs - ours) > 0:
                 yield note("verdict.no_skill", metric=metric.name, ours=ours, theirs=theirs)
+        elif name != "reference" and baseline.evidence() < SURE:
+            continue  # It leads by luck.
         elif lead > MATERIAL or (
             lead > MATERIAL / 4 and not verdict.procedure.near(picks, baseline, SURE)
         ):
             winners.append((lead, name, ours, theirs))
     for _, name, ours, theirs in sorted(winners, reverse=True):
-        yield note("verdict.loses", baseline=name, metric=metric.name, ours=ours, theirs=theirs)
+        facts = {"forecast": True} if verdict.trials.problem.rows.horizon else {}
+        yield note(
+            "verdict.loses", baseline=name, metric=metric.name, ours=ours, theirs=theirs, **facts
+        )
 
 
 def _outliers(verdict: Verdict) -> Iterator[Note]:

@@ -21,6 +21,8 @@ from tamis.scores.association import orthonormal
 
 MOST_REPEATS = 20  # of a row, on average: blocks grow by as much
 CONTROLS = 4  # for each case, which keeps four fifths of the information in its risk set
+# Whole numbers count as levels if that costs a tenth of the rows, or a third for a few levels.
+ROWS_A_LEVEL, FEW_LEVELS, MOST_LEVELS = 10, 12, 128
 EXPLAINED = 1e-9  # A smaller share of a sum of squares is rounding error.
 
 
@@ -28,7 +30,8 @@ def with_covariates(problem: Problem, record: Table) -> Problem:
     """The problem adjusted for these columns. A gap in one takes the mean of its other rows."""
     if not record.n_columns:
         return problem
-    terms, rows = _terms(record), problem.rows.positions
+    rows = problem.rows.positions
+    terms = _terms(record.take(rows))
     if len(terms) > len(rows) - 4:
         raise TamisError(
             f"Adjusting for {listing(record.names)} takes {len(terms):,} coefficients, which "
@@ -128,14 +131,21 @@ def _resampled(problem: Problem) -> Problem:
 
 
 def _terms(record: Table) -> tuple[Term, ...]:
-    """A number as it is, and a category as an indicator for each level but the first."""
+    """A category as an indicator for each level but the first, and a number as it is.
+
+    A few whole numbers may only name batches, so each but the ends gets an indicator as well.
+    """
     terms: list[Term] = []
-    for name, kind in zip(record.names, record.kinds, strict=True):
+    most = min(max(record.n_rows // ROWS_A_LEVEL, min(record.n_rows // 3, FEW_LEVELS)), MOST_LEVELS)
+    for place, (name, kind) in enumerate(zip(record.names, record.kinds, strict=True)):
         if kind == Kind.CATEGORY:
             levels = record.levels[name]
             terms += [Term(name, basis="level", at=label) for label in levels[1:] or levels]
         else:
             terms.append(Term(name))
+            values = np.unique(record.gather([place]))
+            if len(values := values[~np.isnan(values)]) <= most and not (values % 1).any():
+                terms += [Term(name, basis="level", at=value) for value in values[1:-1].tolist()]
     return tuple(terms)
 
 

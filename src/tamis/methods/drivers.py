@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tamis.methods.copies import without_copies
 from tamis.methods.evidence import evidence
 from tamis.methods.path import Method, Pick, SelectionPath
@@ -65,6 +67,10 @@ def drivers(problem: Problem, *, otherwise: Method | None = None) -> SelectionPa
         return otherwise(problem)
     terms = [t for one in found for t in for_prediction(one.fit, one.relatives, one.followers)]
     picks = as_picks(sample, terms)[: problem.k]
+    upset = single_upset(problem)
+    if upset and problem.target.classes and np.count_nonzero(np.diff(problem.target.codes)) <= 2:
+        # Whatever moved at about that time separates the classes.
+        picks, terms = picks[: len(problem.keep)], []
     size = len(picks)
     if size < (wanted := problem.k if problem.fill else min(problem.min_k, problem.k)):
         picks += _next_best(problem, picks, wanted)
@@ -72,9 +78,7 @@ def drivers(problem: Problem, *, otherwise: Method | None = None) -> SelectionPa
     if looped := [name for one in found for name in in_feedback(one.fit)]:
         notes.append(note("search.feedback", names=list(dict.fromkeys(looped))))
     details = {"candidates": _candidates(found, columns_of(terms))}
-    return SelectionPath.nested(
-        picks, size=size, notes=notes + single_upset(problem), details=details
-    )
+    return SelectionPath.nested(picks, size=size, notes=notes + upset, details=details)
 
 
 def _search(regression: Regression) -> Found:

@@ -44,6 +44,9 @@ class _Settled(Features):
     def rise(self, values: Floats) -> Floats:
         return values
 
+    def _carried(self, values: Floats, term: Term) -> Floats:
+        return values
+
     def _response(self, values: Floats, term: Term) -> Floats:
         if term.origin is None:
             return values

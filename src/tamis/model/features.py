@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -11,7 +11,7 @@ from tamis._kernels.responses import accumulate, hold, respond
 from tamis.arrays import Floats, commonest
 from tamis.data.scan import parallel
 from tamis.data.table import Table
-from tamis.model.terms import SETTLED, Term, columns_of
+from tamis.model.terms import SETTLED, SLOWEST_FLOW, Term, columns_of
 from tamis.rows.timeline import APART, Timeline
 
 LONG = 2**17  # rows, of which a column is worth reading by itself, since that may need no copy
@@ -51,6 +51,8 @@ class Features:
         or in a hole. A plain term of a category gives codes.
         """
         values = self._signal(term)
+        if term.basis == "carried":
+            return self._response(self._carried(values, term), replace(term, lag=0))
         if term.inner:
             return self._response(self._shape(values, term), term)
         return self._shape(self._response(values, term), term)
@@ -66,7 +68,7 @@ class Features:
         for span in spans:
             start, timeline = span.start, self.timeline
             if timeline:
-                start = int(timeline.steps.searchsorted(timeline.steps[start] - reach))
+                start = max(int(timeline.steps.searchsorted(timeline.steps[start] - reach)) - 1, 0)
                 timeline = timeline.part(slice(start, span.stop))
             own = {key: values[start : span.stop] for key, values in signals.items()}
             yield Part({}, self.levels, timeline, own, span.start - start)
@@ -110,6 +112,16 @@ class Features:
             out,
         )
         return out
+
+    def _carried(self, values: Floats, term: Term) -> Floats:
+        """The values of when that which leaves a pipe now went in. The flow does not mix."""
+        assert self.timeline
+        assert term.times
+        steps, longest = self.timeline.steps, SLOWEST_FLOW * term.lag
+        elapsed = np.minimum(np.diff(steps, prepend=steps[0]), longest + 1)
+        passed = np.cumsum(np.fmax(self(term.times) / float(term.at), 0) * elapsed)  # in pipefuls
+        entered = np.interp(passed - 1, passed, steps, left=-np.inf)
+        return np.interp(np.clip(entered, steps - longest, steps), steps, values, left=np.nan)
 
     def _integral(self, excess: Floats, term: Term, keep: float) -> Floats:
         """The leaky sum since the origin, or since the start of a series once that is forgotten."""

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,9 @@ def _term(term: Term) -> str:
     "(mean('TI 1'[t-10..t-3]) + 2.5)^2 * (mode = 'B')"
     """
     x = f"rise({_name(term.column)})" if term.rate else _name(term.column)
+    if term.basis == "carried" and term.times:
+        flow = _less(_name(term.times.column), term.times)
+        return _response(f"carried({x}, flow={flow}, volume={term.at:.6g})", replace(term, lag=0))
     if term.inner:
         shaped = _shape(x, term)
         return _response(shaped if shaped == x else f"({shaped})", term)

@@ -16,6 +16,7 @@ Levels: TypeAlias = Mapping[str, Sequence[str]]
 LEVEL_PRIOR = 5.0  # rows at the overall mean that are added to each level
 MOST_DIRECTIONS = 4  # inputs that one category may become, however many classes there are
 REACH = 2  # training ranges. A value further out is drawn in, so one spike cannot decide a score.
+SUMMED_REACH = 1e6  # The sums of an inflow and an outflow grow without bound, and cancel.
 CURVED_REACH = 0.5  # the same for a curve or a product, which goes wrong far sooner
 
 
@@ -75,17 +76,24 @@ def standardised(inputs: Sequence[Input], vectors: Mapping[Term, Floats], levels
 
 
 def fit_inputs(
-    term: Term, vector: Floats, target: Target, labels: Sequence[Any] | None = None
+    term: Term,
+    vector: Floats,
+    target: Target,
+    labels: Sequence[Any] | None = None,
+    rare: int = RARE,
 ) -> list[Input]:
     """The inputs that a term gives, from its values on the training rows.
 
     A gap takes the mean, and frequent gaps get an input of their own. A category, whose codes
-    stand for `labels`, becomes its levels' mean target. What does not vary gives no input.
+    stand for `labels`, becomes its levels' mean target, and levels of fewer than `rare` rows share
+    one. What does not vary gives no input.
     """
     if not len(vector):
         return []
     inputs = []
-    for one in _numbers(term, vector) if labels is None else _levels(term, vector, target, labels):
+    for one in (
+        _numbers(term, vector) if labels is None else _levels(term, vector, target, labels, rare)
+    ):
         values = one.value(vector, labels or ())
         if width := float(values.max() - values.min()):
             centre = float(values.sum()) / len(values)
@@ -104,13 +112,17 @@ def _numbers(term: Term, vector: Floats) -> list[Input]:
     curved = term.basis in ("square", "reciprocal") or (
         term.times and term.basis == term.times.basis
     )
-    reach = (CURVED_REACH if curved else REACH) * (high - low)
+    reach = (high - low) * (
+        SUMMED_REACH if term.origin is not None else CURVED_REACH if curved else REACH
+    )
     frequent = len(vector) - len(known) >= max(RARE, len(vector) / 50)
     return [Input(term, fill, low - reach, high + reach), *[Input(term, 1.0, other=0.0)] * frequent]
 
 
-def _levels(term: Term, codes: Floats, target: Target, labels: Sequence[Any]) -> list[Input]:
-    encoder = LevelMeans.fit(codes, target.outputs, LEVEL_PRIOR)
+def _levels(
+    term: Term, codes: Floats, target: Target, labels: Sequence[Any], rare: int
+) -> list[Input]:
+    encoder = LevelMeans.fit(codes, target.outputs, LEVEL_PRIOR, rare=rare)
     seen = np.unique(codes[~np.isnan(codes)]).astype(np.int64)
     if encoder.n_levels == len(seen) == 2 and not np.isnan(codes).any():
         # Its two means may be equal while it matters beside another column.

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Basis: TypeAlias = Literal["plain", "centred", "square", "hinge", "reciprocal", "level", "gap"]
+Basis: TypeAlias = Literal[
+    "plain", "centred", "square", "hinge", "reciprocal", "level", "gap", "carried"
+]
 
+SLOWEST_FLOW = 3  # times its usual dead time, which a carried term takes at the most
 SETTLED = 4  # time constants, after which under 2% of a first-order response is left
 
 
@@ -24,7 +27,8 @@ class Term:
         rate: Whether the column is a totaliser, whose rise in each step takes its place.
         time_constant: In steps. The weights fall by e in this time; with 0 they are equal.
         basis: The function of x: x, x − at, (x − at)², max(x − at, 0), 1 / x, whether x is the
-            category or number `at`, or whether x is missing.
+            category or number `at`, or whether x is missing. Or x is `carried` through a pipe
+            of volume `at` by the flow `times`; `lag` is then only its usual dead time.
         at: A centre, a knot or a category's label.
         times: The other factor of a product.
         inner: Whether basis and product come before the response, as where a heat duty passes
@@ -73,7 +77,8 @@ class Term:
     @property
     def reach(self) -> int:
         """How many steps of the past its value depends on."""
-        own, other = self.lag + self.window - 1, self.times.reach if self.times else 0
+        lag = SLOWEST_FLOW * self.lag if self.basis == "carried" else self.lag
+        own, other = lag + self.window - 1, self.times.reach if self.times else 0
         return own + max(self.rate, other) if self.inner else max(own + self.rate, other)
 
     @property
@@ -99,6 +104,8 @@ class Term:
             response += (
                 f"_tau{self.time_constant:g}" if self.time_constant else f"_mean{self.window}"
             )
+        if self.basis == "carried" and self.times:
+            return f"{self.column}{'_rate' * self.rate}{response}_carried_by_{self.times.column}"
         at = self.at if isinstance(self.at, str) else f"{self.at:.6g}"
         suffixes = {"square": "_squared", "hinge": f"_above_{at}", "level": f"_is_{at}"}
         shape = suffixes.get(self.basis, f"_{self.basis}" * (self.basis != "plain"))

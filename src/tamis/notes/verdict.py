@@ -22,10 +22,11 @@ def _metric(name: str) -> str:
     return _METRICS.get(name, name.replace("_", " "))
 
 
-def _loses(baseline: str, metric: str, ours: float, theirs: float) -> str:
+def _loses(baseline: str, metric: str, ours: float, theirs: float, forecast: bool = False) -> str:
+    remedy = "" if forecast else _REMEDIES.get(baseline, "")
     return (
         f"The picks lose to {_BASELINES[baseline]}: held-out {_metric(metric)} is {ours:.3f} "
-        f"against {theirs:.3f}.{_REMEDIES.get(baseline, '')}"
+        f"against {theirs:.3f}.{remedy}"
     )
 
 

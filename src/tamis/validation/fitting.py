@@ -9,6 +9,7 @@ import numpy as np
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.data.scan import block_width, cache_for
 from tamis.data.table import Target
+from tamis.data.table.encoding import RARE
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
 from tamis.model.features import Features, indicators
@@ -121,7 +122,7 @@ class Fitter:
         self.load(picks)
         parts, n_taught = [self._pick(training, pick) for pick in picks], len(self.taught(training))
         if self.problem.rows.keys is not None and learner is not NO_SKILL:
-            parts.append(self._offsets(training))
+            parts.append(self._offsets(training, parts))
         empty = np.empty((0, n_taught + len(training.asked)))
         vectors = np.concatenate([empty, *(part.vectors for part in parts)])
         fit_rows = self._rows_for(training, max((part.reach for part in parts), default=0))
@@ -151,9 +152,21 @@ class Fitter:
             self._built[training] = self._build(training, terms, vectors)
         return self._built[training]
 
-    def _offsets(self, training: Training) -> _Built:
+    def _offsets(self, training: Training, parts: Sequence[_Built]) -> _Built:
+        """The series' intercepts. Their means are taken of what the picks leave within them."""
+        (terms, vectors), taught = self.series_terms, self.taught(training)
+        target = self.problem.target.take(taught)
+        if parts and target.task == "regression" and any(term.basis == "plain" for term in terms):
+            reach = max(part.reach for part in parts)
+            usable, timeline = self.with_past(taught, reach), self.problem.rows.timeline
+            assert timeline is not None
+            assert timeline.series is not None
+            series = timeline.series[self.problem.rows.positions[taught[usable]]]
+            inputs = np.vstack([part.vectors[:, : len(taught)][:, usable] for part in parts])
+            left = _less_within(inputs, target.values[usable], series)
+            return self._build(training, terms, vectors, (usable, Target(target.name, left)))
         if (key := (training, "offsets")) not in self._built:
-            self._built[key] = self._build(training, *self.series_terms, named=True)
+            self._built[key] = self._build(training, terms, vectors, (slice(None), target))
         return self._built[key]
 
     @cached_property
@@ -166,17 +179,23 @@ class Fitter:
         return terms, np.array([features(term)[rows] for term in terms])
 
     def _build(
-        self, training: Training, terms: Sequence[Term], vectors: Floats, named: bool = False
+        self,
+        training: Training,
+        terms: Sequence[Term],
+        vectors: Floats,
+        offsets: tuple[Ints | slice, Target] | None = None,
     ) -> _Built:
-        """With `named`, a plain term of numbers is a category too."""
+        """`offsets` gives the rows and target for terms that name series, perhaps by number."""
         taught, inputs, values = self.taught(training), [], []
         vectors = vectors[:, np.concatenate([taught, training.asked])]
         for term, vector in zip(terms, vectors, strict=True):
             labels = self.problem.record.levels.get(term.column) if term.basis == "plain" else None
-            if named and term.basis == "plain" and labels is None:
+            if offsets and term.basis == "plain" and labels is None:
                 vector, labels = as_codes(vector)
-            usable, target, _ = self._rows_for(training, term.reach)
-            for one in fit_inputs(term, vector[: len(taught)][usable], target, labels):
+            usable, target = offsets or self._rows_for(training, term.reach)[:2]
+            for one in fit_inputs(
+                term, vector[: len(taught)][usable], target, labels, 1 if offsets else RARE
+            ):
                 inputs.append(one)
                 values.append(one(vector, labels or ()))
         reach = max(term.reach for term in terms)
@@ -189,6 +208,13 @@ def _indicators(features: Features, name: str) -> list[Term]:
     if len(np.unique(vector[~np.isnan(vector)])) > MOST_INTERCEPTS:
         return [Term(name)]
     return indicators(name, vector, labels, MOST_INTERCEPTS)
+
+
+def _less_within(inputs: Floats, values: Floats, series: Ints) -> Floats:
+    """The values less the inputs' effects, as least squares finds those within series."""
+    sizes = np.maximum(np.bincount(series), 1)
+    within = np.array([x - (np.bincount(series, x) / sizes)[series] for x in (*inputs, values)])
+    return values - solve(within[:-1] @ within[:-1].T, within[:-1] @ within[-1], 1e-6) @ inputs
 
 
 def _key(pick: Pick) -> Hashable:

@@ -231,10 +231,15 @@ class Procedure:
             floor += 1e-9 * self.metric.losses(best.truth, guess).mean()
         return bool(excess.mean() <= noise + floor)
 
-    def beats_chance(self, outcome: Pooled, folds: Sequence[Fold]) -> bool:
-        """Whether these predictions are better than chance would give, among so many columns."""
+    def beats_chance(self, outcome: Pooled, folds: Sequence[Fold], settled: bool = False) -> bool:
+        """Whether these predictions are better than chance would give, among so many columns.
+
+        They are `settled` if they were not picked out as the best of several sizes.
+        """
         taught = self.trials.taught  # A spectrum is fitted as a whole, so it is one attempt.
         whole = taught.rows.tabular and spectrum(taught) is not None
+        # So are forward folds in a series: luck on earlier rows does not last into later ones.
+        whole |= taught.rows.serial and taught.rows.forward and settled
         tests = 2 * (1 if whole else taught.record.n_columns)  # A model learns either sign.
         needed = min(NormalDist().inv_cdf(1 - FALSE_ALARM / tests), SURE)
         if self.trials.problem.rows.keys is not None:

@@ -122,7 +122,9 @@ class Verdict:
 
     @property
     def beats_chance(self) -> bool:
-        return self.procedure.beats_chance(self.without_outliers, list(self._ordinary.values()))
+        return self.procedure.beats_chance(
+            self.without_outliers, list(self._ordinary.values()), settled=True
+        )
 
     def learner(self, fold: Fold) -> Learner:
         """The kind of model that this fold chose, which its baselines use too."""

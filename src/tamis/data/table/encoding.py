@@ -27,7 +27,12 @@ class LevelMeans:
 
     @classmethod
     def fit(
-        cls, codes: Floats, outputs: Floats, prior: float = 0.0, weights: Floats | None = None
+        cls,
+        codes: Floats,
+        outputs: Floats,
+        prior: float = 0.0,
+        weights: Floats | None = None,
+        rare: int = RARE,
     ) -> "LevelMeans":
         """Fit on training rows. `prior` pulls each mean towards zero, as that many rows would.
 
@@ -35,8 +40,8 @@ class LevelMeans:
         """
         slots = _slots(codes)
         counts = np.bincount(slots, weights, slots.max() + 2)
-        rare = counts < min(RARE, counts.sum() // 10)
-        pooled = np.where(rare, len(counts) - 1, np.arange(len(counts)))
+        few = counts < min(rare, counts.sum() // 10)
+        pooled = np.where(few, len(counts) - 1, np.arange(len(counts)))
         shifted = (outputs - outputs[0]).T * (1 if weights is None else weights)
         totals = [counts, *(np.bincount(slots, vector, len(counts)) for vector in shifted)]
         counts, *pooled_sums = (np.bincount(pooled, total, len(pooled)) for total in totals)

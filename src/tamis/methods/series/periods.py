@@ -62,6 +62,7 @@ class Periods:
                 rest = [one for one in terms if one != term]
                 lost = set(columns_of([term])) - set(columns_of(rest))
                 straight = term.basis in ("plain", "level") and not term.times
+                straight |= term.basis == "carried"
                 straight &= term not in unproven
                 # A driver stays, unless it acts too soon to help a forecast.
                 if not (lost & self._kept or (lost and straight and not self._forecast)):

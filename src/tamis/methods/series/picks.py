@@ -60,6 +60,6 @@ def terms_of(sample: Sample, terms: Sequence[Term], order: Sequence[str]) -> tup
         alone = [term if term.window > 1 else Term(name, term.lag) for term in alone]
     products = [term for term in own if term.times and set(columns_of([term])) <= set(order)]
     for place, term in enumerate(products):
-        if term.times and term.column != name and not term.inner:
+        if term.times and term.column != name and not term.inner and term.basis != "carried":
             products[place] = replace(term.times, times=replace(term, times=None))
     return tuple(dict.fromkeys(known_in_time(term, sample) for term in (*alone, *products)))

@@ -15,6 +15,7 @@ from tamis.methods.series.bars import needed
 from tamis.methods.series.checks import threshold
 from tamis.methods.series.fit import MATERIAL, Fit
 from tamis.methods.series.periods import PERIODS, USEFUL, Periods
+from tamis.methods.series.pipes import with_pipes
 from tamis.methods.series.responses import Response, known_in_time, slowest
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.shapes import main_responses, signal_of
@@ -35,6 +36,8 @@ def for_prediction(
 ) -> list[Term]:
     """The terms of a model of the fit's columns, and of those other tags that clearly help it."""
     fit, denoised = _without_unproven(fit)
+    if (piped := with_pipes(fit)) is not fit:
+        fit, denoised = _without_unproven(piped)
     sample, terms, horizon = fit.sample, list(with_vessel(fit).terms), fit.sample.timeline.horizon
     straight = [term for term in main_responses(fit) if term.origin is None]
     signals = [signal_of(term) for term in straight if term.basis == "plain"][:MOST_SIGNALS]

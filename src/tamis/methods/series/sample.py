@@ -72,6 +72,9 @@ class Sample:
         self.timeline = timeline or Timeline(np.arange(float(self.record.n_rows)), None)
         self.max_lag = self.timeline.max_lag
         self.longest = np.inf if self.timeline.open_ended else self.max_lag
+        if self.timeline.open_ended and (series := self.timeline.series) is not None:
+            rows_each = np.bincount(series[positions])[series[positions]]
+            self.longest = max(self.max_lag, int(np.median(rows_each)) // 2)
         running = np.ones(len(positions), bool)
         if timeline:
             lead_in = min(self.max_lag, FINE_LAGS)

@@ -50,7 +50,7 @@ def screen(fit: Fit) -> Floats:
         stride, n_lags = _lags_on(scale, sample.max_lag)
         spreads = _ladder(n_lags // 2)
         # Averaging v joins the blocks by straight lines, whose corners the whitener passes over.
-        shifts = _Shifts.of(_moving_mean(v, scale.width), scale.width, stride, n_lags)
+        shifts = _Shifts.of(moving_mean(v, scale.width), scale.width, stride, n_lags)
         peaks = join(parallel(partial(_peaks, shifts, spreads), chunks(scale.means)))
         z = peaks / _norms(fit, scale, spreads * stride)
         best = np.fmax(best, z.T.copy().max(axis=0))  # NumPy is slow along a short last axis.
@@ -168,7 +168,7 @@ def _keeps(spreads: Floats) -> Floats:
     return np.exp(-1 / np.maximum(spreads, 1e-3))
 
 
-def _moving_mean(vector: Floats, width: int) -> Floats:
+def moving_mean(vector: Floats, width: int) -> Floats:
     sums = np.cumsum(np.r_[np.zeros((width + 1) // 2), vector, np.zeros(width // 2)])
     return (sums[width:] - sums[:-width]) / width
 

@@ -90,6 +90,9 @@ class Program:
         factors = [factor for term in model.terms for factor in term.factors]
         causes = {
             "is summed since the record began": [f.column for f in factors if f.origin is not None],
+            "has a dead time that moves with a flow": [
+                f.column for f in factors if f.basis == "carried"
+            ],
             "is read only at the samples that it was interpolated between": [
                 name for name in self.columns if name in self.layout.interpolated
             ],
