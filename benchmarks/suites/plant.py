@@ -1,7 +1,7 @@
 """`tamis.select` with default settings learns from the first 70% of a record, and `predict` is
 scored on the last 30%, by R², or by AUC for the alarm. The search was designed on seeds below 40;
-these runs have seeds from 100, and settings that vary with the seed: five
-plants of 12,000 rows and 1,000 tags for each behaviour.
+these runs have seeds from 100, and settings that vary with the seed: five plants of 12,000 rows and
+1,000 tags for each behaviour.
 
 `make_plant` gets 4 to 6 drivers, dead times of up to 50 rows, time constants of up to 15 (five and
 25 times as long in a slow plant), and noise, drift and gaps that vary with the seed. A driver

@@ -8,7 +8,7 @@ moves, and the flow is among the tags that move with it.
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import compress, product
 from typing import TypeAlias
 
 import numpy as np
@@ -56,7 +56,8 @@ def with_pipes(fit: Fit) -> Fit:
     if not (drivers and dense) or sample.problem.target.classes or sample.timeline.horizon:
         return fit
     trials = [fit.with_terms(_Pipes(fit, drivers, flow).best()) for flow in _flows(fit, drivers)]
-    trials = [trial for trial in trials if any(term.basis == "carried" for term in trial.terms)]
+    reaches = ([term.reach for term in trial.terms if term.basis == "carried"] for trial in trials)
+    trials = list(compress(trials, [own and max(own) <= sample.longest for own in reaches]))
     best = min(trials, key=lambda trial: trial.left, default=fit)
     proven = fit.freedom * np.log(fit.left / best.left) > CONCLUSIVE * strictest(fit.regression)
     return best if proven and best.in_levels[1] < fit.in_levels[1] - USEFUL / 2 else fit

@@ -28,9 +28,9 @@ SLOWEST_MOVEMENTS = 8
 DRIFT_LEFT = 0.1  # of the target's variance. A vessel that explains less could not be proven.
 SUSPECTS = 48  # signals from the usual screen, of which one must be in a pair
 SHIFTS = np.array([0, 1, 2, 3, 5, 8, 16, 32, 64]) * [[1], [-1]]  # of a dead time, in one move
-MOST_SWEEPS = 4
+MOST_SWEEPS = 4  # over the flows. Their dead times are coupled, so one is not enough.
 BLOCKS = 64  # the fewest means on which pairs are screened
-KEPT = 0.8  # of the last block's mean
+KEPT = 0.8  # of the block before, which is taken off each block in that screen
 
 
 def with_vessel(fit: Fit) -> Fit:
