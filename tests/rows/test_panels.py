@@ -8,6 +8,7 @@ from sklearn.model_selection import GroupKFold, PredefinedSplit, StratifiedKFold
 import tamis
 from tamis.data.table import as_table
 from tamis.errors import TamisError
+from tamis.methods.series.sample import Sample
 from tamis.model.features import Features
 from tamis.model.terms import Term
 
@@ -198,3 +199,25 @@ def test_new_data_at_another_step_is_refused(posed, panel):
     frame = panel(2, 80)
     with pytest.raises(TamisError, match="same step"):
         posed(frame).layout.arrange(as_table(frame[::2]))
+
+
+def test_noise_at_the_ends_of_series_gives_no_slow_drivers(stamps):
+    def picks(seed):
+        rng = np.random.default_rng(seed)
+        values = rng.normal(size=(12, 200, 21)) + rng.normal(size=(12, 1, 21))
+        frame = pd.DataFrame(values.reshape(-1, 21)).add_prefix("x")
+        frame = frame.assign(t=np.tile(stamps(200), 12), line=np.repeat(list("abcdefghijkl"), 200))
+        return set(tamis.select(frame, "x0").features) - {"line"}
+
+    assert sum(bool(picks(seed)) for seed in range(8)) <= 1
+
+
+@pytest.mark.parametrize("drifts", [False, True])
+def test_the_jump_between_series_is_that_of_their_ends(posed, stamps, rng, drifts):
+    y = rng.normal(size=(3, 100))
+    y = y.cumsum(axis=1) if drifts else y
+    frame = pd.DataFrame({"y": y.ravel(), "a": rng.normal(size=300), "t": np.tile(stamps(100), 3)})
+    sample = Sample(posed(frame.assign(line=np.repeat(list("abc"), 100)), max_lag=0).problem)
+    width = 1 if drifts else 100
+    jumps = y[1:, :width].mean(axis=1) - y[:-1, -width:].mean(axis=1)
+    np.testing.assert_allclose(sample.seams @ y.ravel(), jumps)

@@ -93,9 +93,7 @@ class Regression:
             vector -= self.weights * (vector.sum() / self.weights.sum())
         vector = self._without_cycles(vector)
         if len(starts := self.sample.starts):
-            later, vector = np.cumsum(vector[::-1])[::-1][starts], vector.copy()
-            vector[starts] -= later
-            vector[starts - 1] += later
+            vector = vector - self.sample.seams.T @ np.cumsum(vector[::-1])[::-1][starts]
         return vector
 
     def about(self, terms: Sequence[Term]) -> Self:
@@ -141,7 +139,7 @@ class Regression:
         if not len(starts := self.sample.starts):
             return vectors
         jumps = np.zeros_like(vectors)
-        jumps[:, starts] = vectors[:, starts] - vectors[:, starts - 1]
+        jumps[:, starts] = vectors @ self.sample.seams.T
         return vectors - np.cumsum(jumps, axis=1)
 
     def _without_cycles(self, vectors: Floats) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -17,6 +17,9 @@ from tamis.model.terms import Term, columns_of
 from tamis.rows.outliers import outliers
 from tamis.rows.shutdowns import trips
 from tamis.rows.timeline import APART, Timeline
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MOST_READINGS = 60_000  # More are summed in groups, which bounds the memory of a fit.
 INTERVALS = 128  # the fewest over which two tags are compared
@@ -214,6 +217,29 @@ class Sample:
         stride = 1 << max(int((blocks[-1] - blocks[0]) // INTERVALS).bit_length() - 1, 0)
         changes = np.diff(self._overview.thinned(stride)[np.unique(blocks // stride)], axis=0)
         return (changes / np.maximum(np.sqrt(np.einsum("ij,ij->j", changes, changes)), 1e-18)).T
+
+    @cached_property
+    def seams(self) -> "csr_array":
+        """Starts × readings: the weights that give the jump from each series to the next.
+
+        Its error offsets a whole series. So it is from the last reading to the first only if the
+        target's neighbours differ less than the halves of its series do, and else between means.
+        """
+        from scipy.sparse import csr_array
+
+        lengths = np.diff(np.r_[0, self.starts, len(self)])
+        series = np.repeat(np.arange(len(lengths)), lengths)
+        place, length = np.arange(len(self)) - np.r_[0, self.starts][series], lengths[series]
+        target = self.problem.target.outputs[self.places, 0].astype(float)
+        steps = np.diff(target, prepend=target[0]) * (place > 0)
+        halves = np.bincount(series, np.sign(2 * place + 1 - length) * target * 2 / length)
+        # Whole series are twice as far apart as halves, and so have drifted twice as much.
+        width = np.ones(len(self)) if np.mean(steps**2) < 2 * np.mean(halves**2) else length
+        head, tail = (
+            csr_array((1 / width[some], (series[some], some)), (len(lengths), len(self)))
+            for some in map(np.flatnonzero, [place < width, length - place <= width])
+        )
+        return head[1:] - tail[:-1]
 
     def tied_to(self, names: Collection[str]) -> frozenset[str]:
         """The columns whose changes clearly go with those of any of these."""
