@@ -76,22 +76,29 @@ def add(typing: Any, first: Any, second: Any) -> Any:
     return _lanes(first, second), lambda context, builder, signature, args: builder.add(*args)
 
 
-@intrinsic
-def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(
-            args[2], address_in(context, builder, array, args[0], args[1], _VECTOR), align=8
-        )
+def memory_access(kind: Any, vector: Any, align: int) -> tuple[Any, Any]:
+    """The intrinsics that load and store a Numba type, which LLVM holds as this vector."""
 
-    return types.none(array, types.int64, lanes), emit
+    @intrinsic
+    def load(typing: Any, array: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            address = address_in(context, builder, array, args[0], args[1], vector)
+            return builder.load(address, align=align)
+
+        return kind(array, types.int64), emit
+
+    @intrinsic
+    def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            address = address_in(context, builder, array, args[0], args[1], vector)
+            builder.store(args[2], address, align=align)
+
+        return types.none(array, types.int64, values), emit
+
+    return load, store
 
 
-@intrinsic
-def load(typing: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(address_in(context, builder, array, args[0], args[1], _VECTOR), align=8)
-
-    return _lanes(array, types.int64), emit
+load, store = memory_access(_lanes, _VECTOR, align=8)
 
 
 @intrinsic

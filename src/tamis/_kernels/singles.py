@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
 from tamis._kernels.compile import intrinsic
-from tamis._kernels.simd import address_in, vector_of
+from tamis._kernels.simd import memory_access, vector_of
 
 WIDTH = 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
@@ -47,22 +47,7 @@ def spread(typing: Any, value: Any) -> Any:
     return _singles(types.float32), lambda _, builder, __, args: vector_of(builder, [*args] * WIDTH)
 
 
-@intrinsic
-def fetch(typing: Any, array: Any, index: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(address_in(context, builder, array, args[0], args[1], _VECTOR), align=4)
-
-    return _singles(array, types.int64), emit
-
-
-@intrinsic
-def put(typing: Any, array: Any, index: Any, values: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(
-            args[2], address_in(context, builder, array, args[0], args[1], _VECTOR), align=4
-        )
-
-    return types.none(array, types.int64, values), emit
+fetch, put = memory_access(_singles, _VECTOR, align=4)
 
 
 @intrinsic

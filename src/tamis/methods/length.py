@@ -23,7 +23,7 @@ def _significant_steps(problem: Problem) -> int:
     steps = problem.changed(keep=(), distinct=False).shortened(int(problem.effective_rows / 3))
     if MARGIN * steps.k <= SHORTEST:
         return 0
-    return len(greedy(steps, _Lenient(steps)).sets)
+    return len(greedy(steps, _Lenient(steps, ridge=0.0)).sets)
 
 
 class _Lenient(Residuals):
@@ -32,9 +32,6 @@ class _Lenient(Residuals):
     That is Benjamini and Gavrilov's rule. Its bar drops as steps pass, so it follows a signal that
     is spread over hundreds of columns, and on noise it stops at once.
     """
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem, ridge=0.0)
 
     def gains(self) -> Floats:
         return self.significant(RATE * (self.rank + 1) / len(self._gains))
