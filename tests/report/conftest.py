@@ -9,10 +9,11 @@ from tamis.datasets.plant import make_plant
 
 @pytest.fixture
 def pyplot():
-    """pyplot without a screen. Its figures are closed afterwards."""
+    """pyplot without a screen. It has no figure beforehand or afterwards."""
     matplotlib.use("agg")
     from matplotlib import pyplot
 
+    pyplot.close("all")
     yield pyplot
     pyplot.close("all")
 
