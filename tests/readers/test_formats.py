@@ -261,3 +261,8 @@ def test_a_format_that_is_not_read_is_named(save, tmp_path):
     ]:
         with pytest.raises(TamisError, match=name):
             read(path)
+
+
+@pytest.mark.parametrize("name", ["PAR1", "PAR12", "ARROW1"])
+def test_text_may_start_like_a_binary_format(load, name):
+    assert load(f"{name},y\n1,2\n3,5\n").frame.columns == [name, "y"]

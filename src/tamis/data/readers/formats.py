@@ -27,8 +27,9 @@ class Format(NamedTuple):
 
 
 _FORMATS = {
-    "Parquet": Format(b"PAR1", "arrow.read_arrow"),
-    "Arrow": Format(b"ARROW1", "arrow.read_arrow"),
+    # Text may start with a column called PAR1, but then more text follows.
+    "Parquet": Format(rb"PAR1(?![ -~\s])", "arrow.read_arrow"),
+    "Arrow": Format(rb"ARROW1(?![ -~\s])", "arrow.read_arrow"),
     "Arrow stream": Format(b"\xff{4}", "arrow.read_arrow"),
     "Delta Lake": Format(b"(?!)", "arrow.read_arrow"),
     "Stata": Format(rb"<stata_dta>|[f-s][\x01\x02]\x01", "statistics.read_labelled"),
