@@ -128,6 +128,8 @@ def test_the_decimal_option_settles_it(column, refusal):
         "13FEB2024:20:05:00",
         "13 February 2024 20:05",
         "Feb 13, 2024 8:05 PM",
+        "2024-02-13 8:05 p.m.",
+        "13/02/2024 08:05:00 p.\xa0m.",
         "Tue, 13 Feb 2024 20:05:00 GMT",
     ],
 )
@@ -231,6 +233,7 @@ def test_settle_text_on_its_own():
 
 def test_a_day_may_end_at_24_00(column):
     assert column(["28/02/2023 23:00", "28/02/2023 24:00"])[1] == datetime(2023, 3, 1)
+    assert column(["2023-02-28T23:00", "2023-02-28T24:00"])[1] == datetime(2023, 3, 1)
 
 
 def test_months_with_a_short_year_first_are_not_taken_for_days(column):
@@ -301,3 +304,13 @@ def test_months_are_pointed_out(load, spelling):
 def test_a_name_that_polars_takes_for_a_pattern(load, refusal):
     assert load("^a$,b\n" + "1.5,2\n" * 9).frame.shape == (9, 2)
     assert "Rename" in refusal("^a$,b\nx,2\n")
+
+
+def test_september_in_four_letters(load):
+    frame = load("day,x\n31 Aug 2024,1\n1 Sept 2024,2\n01-SEPT-2024,3\n1 Oct 2024,4\n").frame
+    assert frame["day"].dt.month().to_list() == [8, 9, 9, 10]
+
+
+def test_times_of_day_with_dotted_halves(load):
+    frame = load("day,time,x\n2024-02-13,12:05 a.m.,1\n2024-02-13,8:05 p.m.,2\n").frame
+    assert frame["day"].dt.hour().to_list() == [0, 20]

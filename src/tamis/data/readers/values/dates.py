@@ -12,18 +12,25 @@ from tamis.errors import TamisError
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SMALL = "(?:[12][0-9]|3[01]|0?[1-9])"
 _YEAR = "(?:[12][0-9])?[0-9][0-9]"
+_HALF = r"[ap](?:m|\.\s?m\.)"  # of the day
 DATE = (
     r"(?i)(?P<weekday>(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?"
     rf"(?P<date>{_SMALL}[-/.]{_SMALL}[-/.]{_YEAR}|{_YEAR}[-/.]{_SMALL}[-/.]{_SMALL}"
     rf"|(?:{_SMALL}|{_YEAR})[-/. ]*{_MONTH}[-/., ]*{_YEAR}|{_MONTH}[-/. ]+{_SMALL}[-/., ]+{_YEAR})"
     r"(?:(?P<joint>[T_:]|,? +)(?P<clock>\d\d?[:.]\d\d(?:[:.]\d\d)?)(?P<fraction>[.,]\d+)?"
-    r"(?P<half>\s?[ap]m)?(?: ?(?P<offset>Z|[-+]\d\d(?::?\d\d)?)|(?P<zone> [a-z]{3,4}))?)?"
+    rf"(?P<half>\s?{_HALF})?"
+    r"(?: ?(?P<offset>Z|[-+]\d\d(?::?\d\d)?)|(?P<zone> [a-z]{3,4}))?)?"
 )
 CLOCK = (
     r"(?i)(\d{1,4})(?::([0-5]\d)(?::([0-5]\d(?:[.,]\d+|:\d{3})?))?|\.([0-5]\d)\.([0-5]\d))"
-    r"\s?([ap]m)?"
+    rf"\s?({_HALF})?"
 )
 
+# What strftime cannot read, by its sign in a format, and how such text is rewritten first.
+_RESPELT = {
+    "%.f": (r"(:\d\d),(\d)", "$1.$2"),
+    "%p.": (r"(?i)([ap])\.\s?m", "${1}m"),
+}
 _MOST_SPELLINGS = 12  # date formats that are tried in one column. Each costs a pass over it.
 # Times as numbers: the milliseconds in each unit, and the count at the start of 1970.
 _COUNTS = {
@@ -41,15 +48,17 @@ Readings: TypeAlias = dict[str, pl.Series | str]
 
 def read_dates(text: pl.Series, order: str | None) -> Readings:
     """Some rows of a column, read in the given order or in each that their spelling allows."""
-    if (late := text.str.contains(" 24:00", literal=True)).any():  # as meters end a day
-        early = read_dates(text.str.replace(" 24:00", " 00:00", literal=True), order)
+    if (late := text.str.contains_any([" 24:00", "T24:00"])).any():  # as meters end a day
+        early = read_dates(text.str.replace("([ T])24:00", "${1}00:00"), order)
         day = (late.cast(pl.Int64) * 86_400 * 10**6).cast(pl.Duration("us"))
         return {key: part if isinstance(part, str) else part + day for key, part in early.items()}
 
     @functools.cache
     def parse(spelling: str) -> pl.Series:
-        dotted = text.str.replace(r"(:\d\d),(\d)", "$1.$2") if "%.f" in spelling else text
-        times = parse_spelled(dotted, spelling)
+        plain = text
+        for sign, (pattern, replacement) in _RESPELT.items():
+            plain = plain.str.replace(pattern, replacement) if sign in spelling else plain
+        times = parse_spelled(plain, spelling)
         if "%y" in spelling and (far := times.dt.year() >= 2050).any():  # as spreadsheets count
             times = times.dt.offset_by("-100y").zip_with(far.fill_null(False), times)
         return times.set(times.dt.year() < 1000, None)  # %Y also takes a year of two digits.
@@ -138,7 +147,7 @@ def parse_clocks(text: pl.Series) -> pl.Series:
     )
     second = second.str.replace("[,:]", ".").fill_null(dotted_second)
     hours = hour.cast(pl.Float64)
-    afternoon = half.str.to_lowercase() == "pm"
+    afternoon = half.str.contains("[pP]")
     hours = (hours % 12 + 12 * afternoon.cast(pl.Float64)).fill_null(hours)
     minutes = 60 * hours + minute.fill_null(dotted_minute).cast(pl.Float64)
     seconds = 60 * minutes + second.cast(pl.Float64).fill_null(0)
@@ -160,6 +169,11 @@ def _in_order(times: pl.Series) -> bool:
     return known.is_sorted() or known.is_sorted(descending=True)
 
 
+def _month_spelling(name: str) -> str:
+    """%B reads three letters or the full name, but British software writes Sept."""
+    return f"%b{name[3]}" if name.lower() == "sept" else "%B"
+
+
 def _spelling(example: str, order: str) -> str | None:
     """The strftime format of one date, given the order where its digits leave that open."""
     if not (match := re.fullmatch(DATE, example)):
@@ -176,7 +190,7 @@ def _spelling(example: str, order: str) -> str | None:
     if len(fields[order.index("y")]) not in (2, 4) or (order == "ymd" and len(last) == 4):
         return None
     pieces[1::2] = (
-        "%B" if field.isalpha() else "%Y" if len(field) == 4 else f"%{role}"
+        _month_spelling(field) if field.isalpha() else "%Y" if len(field) == 4 else f"%{role}"
         for field, role in zip(fields, order, strict=True)
     )
     clock = iter(["%I" if part["half"] else "%H", "%M", "%S"])
@@ -187,7 +201,7 @@ def _spelling(example: str, order: str) -> str | None:
             part["joint"],
             re.sub(r"\d+", lambda _: next(clock), part["clock"]),
             part["fraction"] and "%.f",
-            re.sub("[A-Za-z]+", "%p", part["half"]),
+            re.sub("[AaPp].*[Mm]", "%p", part["half"]),
             part["offset"] and "%#z",
             part["zone"],
         ]
