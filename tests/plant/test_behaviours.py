@@ -363,3 +363,7 @@ def test_a_driver_that_acts_within_the_horizon_is_no_help(rng):
     a, b, noise = rng.standard_normal((3, 1000))
     columns = {"a": a, "b": b, "y": lagged(a, 5) + b + noise / 5}
     assert answer(posed(columns, horizon=3))[1] == [Term("a", 5)]
+
+
+def test_more_drivers_than_one_unit_has_loops():
+    assert len({driver.name for driver in make_plant(50, 500, n_drivers=100).drivers}) == 100

@@ -139,7 +139,7 @@ def make_plant(
     gains = np.geomspace(1, 0.25, n_drivers) * rng.choice([-1, 1], n_drivers)
     names, causes = [], []
     for place, (home, gain) in enumerate(zip(homes, gains, strict=True)):
-        name, process = units[home].causes.pop(0) if units[home].causes else units[0].causes.pop(0)
+        name, process = next(unit for unit in (units[home], *units) if unit.causes).causes.pop(0)
         slow = rng.uniform(0, time_constant) if place % 3 else 0.0
         names.append(name)
         causes.append(Cause(process, int(rng.integers(max_delay + 1)), slow, float(gain)))
