@@ -122,3 +122,15 @@ def test_level_means_pool_rare_and_unseen_levels():
     codes, y = np.array([0.0] * 40 + [1] * 8 + [2, 3]), np.array([0.0] * 40 + [5] * 8 + [4, 6])
     means = LevelMeans.fit(codes, y[:, None])
     assert means(np.array([0, 1, 2, 3, 9.0]))[:, 0] == pytest.approx([-1, 4, 4, 4, 4])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_of_names_is_decoded_as_a_table_is(tmp_path, encoding):
+    (path := tmp_path / "names.txt").write_bytes("T °C\r\nflow\r\n".encode(encoding))
+    assert match_columns(as_table(pd.DataFrame({"flow": [1], "T °C": [2]})), path) == [1, 0]
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA, pd.NaT])
+def test_any_missing_value_among_objects_is_a_gap(gap):
+    table = as_table(np.array([[1.5, "a"], [gap, gap], [2.5, "b"]], object))
+    np.testing.assert_array_equal(table.gather([0, 1]), [[1.5, 0], [np.nan] * 2, [2.5, 1]])

@@ -7,6 +7,7 @@ import numpy as np
 
 from tamis.arrays import Bools, Floats
 from tamis.errors import TamisError
+from tamis.options.reading import as_words
 
 CODES = {
     *(-99, -99.9, -99.99, -200, -999, -999.25, -999.9, -999.99, -9999, -9999.9, -99999, -999999),
@@ -119,10 +120,9 @@ def evident_codes(low: float, high: float, varied: bool = False) -> list[float]:
 
 def real_numbers(given: object) -> list[float]:
     """The option `real` as numbers."""
-    several = isinstance(given, Collection) and not isinstance(given, str)
     try:
-        return [float(one) for one in (given if several else [given]) if one is not None]  # type: ignore[attr-defined]
-    except (TypeError, ValueError):
+        return list(map(float, as_words(given)))
+    except ValueError:
         raise TamisError(f"--real is {given!r}. Give numbers, such as --real=-9999.") from None
 
 

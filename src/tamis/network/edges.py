@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tamis.arrays import Floats, Ints
-from tamis.data.table.convert import is_frame
+from tamis.data.table.convert import is_frame, is_gap
 from tamis.errors import TamisError, unknown
 from tamis.network.graph import Edge
 from tamis.network.pairs import Pairs
 
-GAPS = {"None", "nan", "<NA>", "NaT"}  # how Python, NumPy and pandas print a missing value
 MANY = 100_000  # edges, from which numbering text in Polars repays its import
 
 
@@ -98,7 +97,7 @@ def _numbered(first: Any, second: Any) -> tuple[Ints, list[Hashable]]:
     for side, labels in enumerate([first, second]):
         ends[:, side] = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(labels))
     for label, number in numbers.items():
-        if str(label) in GAPS and not isinstance(label, str):
+        if is_gap(label):
             edge = np.argmax((ends == number).any(axis=1))
             raise TamisError(f"Edge {edge + 1:,} lacks a node. Fill it in, or remove that edge.")
     return ends, list(numbers)

@@ -69,7 +69,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         for name in ("categorical", "numeric", "missing", "long_columns", "good"):
-            self._set(name, _words(getattr(self, name)))
+            self._set(name, as_words(getattr(self, name)))
         self._set("missing", tuple(word for entry in self.missing for word in _listed(entry)))
         for name in ("every", "max_age"):
             if isinstance(span := getattr(self, name), timedelta):
@@ -86,6 +86,10 @@ class ReadOptions:
                     f"--separator must be one plain character, 'tab' or 'space', "
                     f"not {self.separator!r}."
                 )
+        try:
+            "".encode(self.encoding or "utf-8")
+        except LookupError:
+            raise TamisError(f"--encoding {self.encoding!r} is unknown. Try cp1252.") from None
         if self.header is not None and (type(self.header) is not int or self.header < 0):
             raise TamisError(f"--header must be a line number, or 0 for none, not {self.header!r}.")
 
@@ -93,7 +97,8 @@ class ReadOptions:
         object.__setattr__(self, name, value)
 
 
-def _words(given: Any) -> tuple[str, ...]:
+def as_words(given: Any) -> tuple[str, ...]:
+    """An option that takes several values, from none, one or many."""
     if given is None:
         return ()
     lone = isinstance(given, str | os.PathLike) or not hasattr(given, "__iter__")

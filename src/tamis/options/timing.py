@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tamis.errors import TamisError
+from tamis.options.reading import as_words
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +48,7 @@ class TimeOptions:
         if self.time is False:  # type: ignore[comparison-overlap, unused-ignore]
             vars(self).update(time=None, no_time=True)
         for name in ("skip", "scope"):
-            given = getattr(self, name)
-            several = hasattr(given, "__iter__") and not isinstance(given, str)
-            vars(self)[name] = tuple(map(str, given if several else [given] * (given is not None)))
+            vars(self)[name] = as_words(getattr(self, name))
         for name in ("time", "max_lag", "horizon", "train", "test"):
             if self.no_time and getattr(self, name) is not None:
                 raise TamisError(

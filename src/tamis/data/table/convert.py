@@ -50,6 +50,11 @@ def take_columns(data: Any, positions: list[int]) -> Any:
     return data[wanted]
 
 
+def is_gap(value: Any) -> bool:
+    """Whether an object is a missing value. The text tells, since pandas' NA cannot be compared."""
+    return not isinstance(value, str) and str(value) in ("None", "nan", "NaN", "<NA>", "NaT")
+
+
 def is_frame(data: Any) -> bool:
     return hasattr(type(data), "columns") and not isinstance(data, Table)
 

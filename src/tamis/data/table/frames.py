@@ -9,7 +9,7 @@ import polars as pl
 from tamis.data.readers.narrowing import needed
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.values.columns import as_seconds, settle_text
-from tamis.data.table.convert import take_columns
+from tamis.data.table.convert import is_gap, take_columns
 from tamis.data.table.sources import ColumnSource, MatrixSource, float_type, is_sparse
 from tamis.data.table.table import Kind, Table, refuse_repeats
 from tamis.errors import TamisError
@@ -111,8 +111,7 @@ def as_series(values: Any) -> pl.Series:
         return pl.Series(array)
     if set(map(type, array)) <= {float, int}:
         return pl.Series(array.astype(np.float64), nan_to_null=True)
-    # Only NaN differs from itself.
-    return pl.Series([None if v is None or v != v else str(v) for v in array], dtype=pl.String)
+    return pl.Series([None if is_gap(v) else str(v) for v in array], dtype=pl.String)
 
 
 def _pandas_matrix(frame: Any) -> Any:

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from tamis.data.readers.text.streams import read_text
 from tamis.data.table.table import Table
 from tamis.errors import TamisError, unknown
 
@@ -34,7 +35,7 @@ def _match(table: Table, entry: Any, files: bool = True) -> list[int]:
     if matched := fnmatch.filter(table.names, text):
         return [table.positions[name] for name in sorted(matched)]
     if files and os.path.isfile(file := text.removeprefix("@")):
-        parts = Path(file).read_text("utf-8-sig", errors="replace").splitlines()
+        parts = read_text(Path(file)).splitlines()
     elif "," in text:
         parts = text.split(",")
     else:

@@ -76,6 +76,11 @@ def count_bytes(text: bytes, byte: bytes) -> int:
     return int(sum(np.count_nonzero(codes[i : i + step] == byte[0]) for i in starts))
 
 
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The whole text of a small file."""
+    return b"".join(lines.text for lines in read_lines(path, Encoding(encoding))).decode()
+
+
 def read_lines(path: Path, encoding: Encoding, scale: int = 1) -> Iterator[Lines]:
     """The text of a file in batches of about `scale` times `BATCH` bytes."""
     size, line, rest = scale * BATCH, 1, b""
@@ -105,8 +110,6 @@ def read_lines(path: Path, encoding: Encoding, scale: int = 1) -> Iterator[Lines
             f"Line {line:,} of {path} is not {encoding.name} text. "
             "Give its --encoding, such as cp1250 or utf-16."
         ) from None
-    except LookupError:
-        raise TamisError(f"--encoding {encoding.name!r} is unknown. Try cp1252.") from None
     rest += b"\n" if rest[-1:] not in (b"", b"\n") else b""
     if ready.text or rest:
         yield Lines(ready.text + rest, ready.first, ready.count + count_bytes(rest, b"\n"), 1)
@@ -124,7 +127,6 @@ def _decoded(path: Path, encoding: Encoding, size: int) -> Iterator[tuple[bytes,
                 measured = True
             start, chunk, is_last = file.tell(), raw, len(raw) < size
             if name := encoding.of(raw):
-                b"\n".decode(name, "ignore")  # refuses codecs that are not for text
                 decoder = decoder or codecs.getincrementaldecoder(name)()
                 if not (name == "utf-8" and raw.isascii()):
                     chunk = decoder.decode(raw, is_last).encode()

@@ -9,7 +9,7 @@ import polars as pl
 from tamis.data.readers.archives import whole
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.reading import Reading
-from tamis.data.readers.text.streams import Encoding, read_lines
+from tamis.data.readers.text.streams import read_text
 from tamis.data.readers.typed.frames import explaining
 
 _READSTAT = {
@@ -45,7 +45,7 @@ def read_arff(path: Path, form: str, options: Plan) -> Reading:
     """Dense or sparse ARFF. A nominal attribute is a category, even if its values are digits."""
     import arff
 
-    text = b"".join(lines.text for lines in read_lines(path, Encoding(options.encoding))).decode()
+    text = read_text(path, options.encoding)
     # The library knows no dates, which the rules for text then read. It also cuts integers short.
     declaration = r"""(?im)^\s*(@attribute\s+(?:'[^']*'|"[^"]*"|\S+)\s+)"""
     text = re.sub(rf"{declaration}date\b.*", r"\1string", text)
