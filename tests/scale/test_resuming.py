@@ -65,7 +65,7 @@ def test_the_command_says_what_it_kept_and_leaves_nothing_at_last(
     assert os.listdir(tmp_path) == ["data.parquet"]
 
 
-@pytest.mark.parametrize("change", ["value", "name", "option", "list", "damage", "age"])
+@pytest.mark.parametrize("change", ["value", "name", "option", "list", "damage", "keys", "age"])
 def test_nothing_stale_is_resumed(frame, select, answered, tmp_path, change):
     (listed := tmp_path / "exclude.txt").write_text("c7")
     select = partial(select, exclude=listed)
@@ -81,6 +81,9 @@ def test_nothing_stale_is_resumed(frame, select, answered, tmp_path, change):
     elif change == "damage":
         for file in folder.iterdir():
             file.write_bytes(file.read_bytes()[:99])
+    elif change == "keys":
+        for file in folder.iterdir():
+            file.write_bytes(file.read_bytes().replace(b'"verdict"', b'"other"'))
     elif change == "age":
         os.utime(folder, (0, 0))
     select(frame, random_state=int(change == "option"))

@@ -16,12 +16,12 @@ from tamis.api.variants import variants
 from tamis.methods.bands import bands
 from tamis.methods.dynamics import dynamics
 from tamis.model.formula import Formula
-from tamis.results.record import SCHEMA, Record, as_json, plain_data
+from tamis.results.record import SCHEMA, SelectionRecord, as_json, exclusions, plain_data, remarks
 from tamis.validation.certainty import correlate, find_substitutes
 
 
 @serial_blas()
-def answer(study: Study, given: Any) -> Record:
+def answer(study: Study, given: Any) -> SelectionRecord:
     """Choose columns for one target, fit and score their model, and say what there is to know."""
     case = study.case(given)
     verdict = try_case(study, case)
@@ -42,34 +42,34 @@ def answer(study: Study, given: Any) -> Record:
     columns = column_status(case, verdict, correlations, substitutes, reference)
     warnings = list(cautions(case, verdict, baselines.outcomes, others.leaks))
     formula, target = Formula.of(verdict.model), taught.target
-    record = {
+    notes = [*warnings, *case.notes, *verdict.path.notes, *ties(verdict, correlations.overlap)]
+    record: SelectionRecord = {
         "schema": SCHEMA,
         "kind": "selection",
-        "target": taught.target.name,
-        "task": taught.target.task,
-        "classes": taught.target.classes,
+        "target": target.name,
+        "task": target.task,
+        "classes": list(target.classes),
         "method": study.options.selecting.method,
         "rows": len(case.problem.rows),
         "columns": study.table.n_columns - isinstance(given, str),
         "candidates": taught.record.n_columns,
         "features": features,
         "suggestive": verdict.path.details.get("candidates", []),
-        "bands": bands(taught, [pick.column for pick in picks]),
-        "formula": formula and formula.text(target.name, target.task, target.classes),
+        "bands": [
+            {"first": band["first"], "last": band["last"], "columns": band["columns"]}
+            for band in bands(taught, [pick.column for pick in picks])
+        ],
+        "formula": formula.text(target.name, target.task, target.classes) if formula else None,
         "verdict": card,
         "without": others.answers,
         "reference": reference_list(study, verdict, baselines, columns),
-        "excluded": [{"name": name, "reason": why} for name, why in case.excluded.items()],
-        "cautions": warnings,
-        "notes": [
-            *warnings,
-            *case.notes,
-            *verdict.path.notes,
-            *ties(verdict, correlations.overlap),
-        ],
-        "recipe": recipe(study, [taught.target.name], layout=case.layout(())),
+        "excluded": exclusions(case.excluded),
+        "cautions": remarks(warnings),
+        "notes": remarks(notes),
+        "recipe": recipe(study, [target.name], layout=case.layout(())),
         "source": source(study, case, verdict, given, watch.profiles),
         "watch": as_json(watch),
         "exhibits": exhibits(study, verdict, effects, correlations.overlap, columns),
+        "model": None,  # It is plain already, and trees are too large to walk for nothing.
     }
     return plain_data(record) | {"model": verdict.model.to_plain()}

@@ -21,7 +21,7 @@ from tamis.methods.registry import METHODS
 from tamis.notes import note
 from tamis.options.bundle import Options, as_name
 from tamis.results.overviews import Comparison
-from tamis.results.record import SCHEMA, Contender, Record, plain_data
+from tamis.results.record import SCHEMA, ComparisonRecord, Contender, plain_data, remarks
 from tamis.validation.certainty import find_substitutes, overlaps, recurrence
 from tamis.validation.leaks import leaks
 from tamis.validation.procedure import NOISE
@@ -122,7 +122,7 @@ def _entry(study: Study, case: Case, trials: Trials, name: str) -> _Entry:
     return _Entry(verdict, record, taught.record.names[leaks(verdict)].tolist())
 
 
-def _record(study: Study, case: Case, entries: list[_Entry], leaked: list[str]) -> Record:
+def _record(study: Study, case: Case, entries: list[_Entry], leaked: list[str]) -> ComparisonRecord:
     shown, target = shown_metric(entries[0].verdict), case.problem.target
     entries = sorted(
         entries, key=lambda entry: entry.verdict.procedure.loss(entry.verdict.held_out)
@@ -134,20 +134,19 @@ def _record(study: Study, case: Case, entries: list[_Entry], leaked: list[str]) 
         theirs = other.held_out.take(shared)
         record["tied"] = verdict.procedure.near(theirs, verdict.held_out.on_rows_of(theirs), NOISE)
     cautions = [note("verdict.compared_without", names=leaked)] * bool(leaked)
-    return plain_data(
-        {
-            "schema": SCHEMA,
-            "kind": "comparison",
-            "target": target.name,
-            "task": target.task,
-            "rows": len(case.problem.rows),
-            "candidates": case.problem.record.n_columns,
-            "shown": shown,
-            "folds": verdict.trials.plan.words,
-            "methods": [entry.record for entry in entries],
-            "baselines": Baselines.of(verdict, case.columns(study.reference)).scores,
-            "cautions": cautions,
-            "notes": [*cautions, *case.notes],
-            "recipe": recipe(study, [target.name], "compare"),
-        }
-    )
+    comparison: ComparisonRecord = {
+        "schema": SCHEMA,
+        "kind": "comparison",
+        "target": target.name,
+        "task": target.task,
+        "rows": len(case.problem.rows),
+        "candidates": case.problem.record.n_columns,
+        "shown": shown,
+        "folds": verdict.trials.plan.words,
+        "methods": [entry.record for entry in entries],
+        "baselines": Baselines.of(verdict, case.columns(study.reference)).scores,
+        "cautions": remarks(cautions),
+        "notes": remarks([*cautions, *case.notes]),
+        "recipe": recipe(study, [target.name], "compare"),
+    }
+    return plain_data(comparison)

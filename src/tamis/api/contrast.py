@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tamis.api.plant import Plant
+from tamis.api.recipe import recipe
 from tamis.api.split import split_change
 from tamis.arrays import Bools, Floats, runs_of
 from tamis.data.scan import scan, using
@@ -18,11 +19,11 @@ from tamis.methods.changes.ranking import Change, changes, mark_periods
 from tamis.methods.changes.shifts import FEWEST_GOOD, GOOD
 from tamis.notes import note
 from tamis.options.bundle import Options
-from tamis.results.contrast import Contrast
-from tamis.results.record import Record
+from tamis.results.contrast import Changed, Contrast, ContrastRecord, Period
+from tamis.results.record import SCHEMA, exclusions, plain_data
 from tamis.results.saved import load
 from tamis.results.selection import Selection
-from tamis.results.traces import trace
+from tamis.results.traces import MOST_ROWS, trace
 from tamis.rows.conditions import within
 from tamis.rows.timeline import Timeline
 
@@ -85,29 +86,37 @@ def run_contrast(data: Any, bad: Any, good: Any, model: Any, options: Options) -
                 f"There are {counted(count, 'good row')} apart from the bad period, and it takes "
                 f"{FEWEST_GOOD} to know what is ordinary. Give a longer good period."
             )
-        shares = selection and split_change(selection, data, plant, periods == GOOD, bad_rows)
+        shares = (
+            split_change(selection, data, plant, periods == GOOD, bad_rows) if selection else None
+        )
         found, unread = changes(table, timeline, plant.usable, periods)
         clear = [one for one in found if one.is_clear]
         shown = clear or [one for one in found if one.shift.chance < 1][:NEAR_MISSES]
         entries = _entries(plant, shown, periods == GOOD, bad_rows)
         drawn = table.keep([one.column for one in shown[:TRACES]])
         vectors = dict(zip(drawn.names, drawn.gather(range(drawn.n_columns)).T, strict=True))
-    own = {
+    notes = [note("plant.untested", names=table.names[unread].tolist())] * bool(unread)
+    notes += [note("plant.one_event")] * bool(clear)
+    flags = {"bad": _typed(bad), "good": _typed(good), "model": model}
+    most = MOST_ROWS if vectors else 2  # With no tag to draw, the two ends of the record suffice.
+    record: ContrastRecord = {
+        "schema": SCHEMA,
+        "kind": "contrast",
+        "rows": int(plant.usable.sum()),
+        "columns": plant.study.table.n_columns,
         "bad": _period(timeline, bad_rows),
         "good": _period(timeline, good_rows),
         "features": entries if clear else [],
         "near_misses": [] if clear else entries,
         "split": shares,
         "exhibits": {
-            "trace": trace(
-                timeline.times, inputs=vectors, levels=table.levels, most=10_000 if vectors else 2
-            )
+            "trace": trace(timeline.times, inputs=vectors, levels=table.levels, most=most)
         },
+        "excluded": exclusions(plant.excluded),
+        "notes": plant.remarks(notes),
+        "recipe": recipe(plant.study, [], "contrast", plant.axis.layout, **flags),
     }
-    notes = [note("plant.untested", names=table.names[unread].tolist())] * bool(unread)
-    notes += [note("plant.one_event")] * bool(clear)
-    flags = {"bad": _typed(bad), "good": _typed(good), "model": model}
-    return Contrast(plant.record("contrast", own, notes, **flags))
+    return Contrast(plain_data(record))
 
 
 def _selection(model: Any) -> Selection:
@@ -139,15 +148,19 @@ def _typed(period: Any) -> Any:
     return period and str(period)
 
 
-def _period(timeline: Timeline, rows: Bools) -> Record:
+def _period(timeline: Timeline, rows: Bools) -> Period:
     order = np.argsort(timeline.times, kind="stable")
     ends = order[runs_of(rows[order]) - np.arange(2)]
     words = [" to ".join(map(timeline.moment, pair)) for pair in ends[:2]]
     words += [counted(len(ends) - 2, "more span")] * (len(ends) > 2)
-    return {"spans": timeline.times[ends], "words": " and ".join(words), "rows": int(rows.sum())}
+    return {
+        "spans": timeline.times[ends].tolist(),
+        "words": " and ".join(words),
+        "rows": int(rows.sum()),
+    }
 
 
-def _entries(plant: Plant, found: list[Change], good: Bools, bad: Bools) -> list[Record]:
+def _entries(plant: Plant, found: list[Change], good: Bools, bad: Bools) -> list[Changed]:
     if not found:
         return []
     timeline, names = plant.axis.timeline, plant.table.names

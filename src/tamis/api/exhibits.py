@@ -18,8 +18,7 @@ from tamis.model.effects import Effects
 from tamis.model.features import Features
 from tamis.model.metrics import positive_class
 from tamis.model.terms import Term
-from tamis.results.exhibits import Curve
-from tamis.results.record import Record
+from tamis.results.exhibits import Columns, Curve, Exhibits, PickSample, Predictions
 from tamis.results.traces import extremes, rounded
 from tamis.validation.plan import thinned
 from tamis.validation.pooled import Pooled
@@ -31,14 +30,11 @@ SCATTER_ROWS = 500
 PREDICTED_ROWS = 1200
 RESPONSE_POINTS = 200
 
-# What methods find that is small, plain and worth drawing.
-_DRAWN_DETAILS = ("edges", "loss_history")
-
 
 def exhibits(
-    study: Study, verdict: Verdict, effects: Effects, overlap: Floats, columns: Record
-) -> Record:
-    """See `tamis.results.exhibits.Exhibits`."""
+    study: Study, verdict: Verdict, effects: Effects, overlap: Floats, columns: Columns
+) -> Exhibits:
+    """The samples that suit this kind of study."""
     problem, picks = verdict.trials.problem, verdict.picks[:MOST_DRAWN]
     timeline, positions, target = problem.rows.timeline, problem.rows.positions, problem.target
     terms = [_delayed(pick, problem) for pick in picks]
@@ -48,15 +44,14 @@ def exhibits(
     history, readings = History(study, verdict), target.task != "survival"
     held_out, rows = history.held_out, thinned(np.arange(len(positions)), SCATTER_ROWS)
     misses = largest_misses(held_out, MOST_MISSES, bool(timeline)) if picks and readings else []
-    made: Record = {
+    made: Exhibits = {
         "columns": columns,
         "target": rounded(target.values[rows]),
         "picks": [
-            {"values": rounded(vector[rows]), "levels": problem.record.levels.get(term.column)}
-            | _curves(effects, term.column)
+            _pick(effects, term.column, vector[rows], problem.record.levels.get(term.column))
             for term, vector in zip(terms, inputs, strict=True)
         ],
-        "overlap": overlap[[pick.column for pick in picks], : len(picks)].round(3),
+        "overlap": overlap[[pick.column for pick in picks], : len(picks)].round(3).tolist(),
         "in_sample": _sample(history, verdict.in_sample),
         "held_out": _sample(history, held_out, misses),
         "misses": [
@@ -80,8 +75,10 @@ def exhibits(
         made["spectra"] = profiles.spectra(verdict.trials.taught, waves)
     if tests := rate_tests(verdict):
         made["volcano"] = profiles.volcano(tests)
-    details = verdict.path.details
-    return made | {name: details[name] for name in _DRAWN_DETAILS if name in details}
+    for name in ("edges", "loss_history"):  # What methods find that is small and worth drawing.
+        if name in verdict.path.details:
+            made[name] = verdict.path.details[name]
+    return made
 
 
 def _delayed(pick: Pick, problem: Problem) -> Term:
@@ -96,23 +93,29 @@ def _delayed(pick: Pick, problem: Problem) -> Term:
     return replace(own, basis="plain", at=0.0, times=None, inner=False)
 
 
-def _curves(effects: Effects, column: str) -> Record:
-    """What the model makes of a column, for the class that its gain is for."""
+def _pick(
+    effects: Effects, column: str, values: Floats, levels: Sequence[str] | None
+) -> PickSample:
+    """A column's values, and what the model makes of it for the class that its gain is for."""
+    sample: PickSample = {
+        "values": rounded(values),
+        "levels": None if levels is None else [*levels],
+    }
     if not (effects.model.fit and column in effects.model.readers):
-        return {}
+        return sample
     (grid, means), classes = effects.curve(column), effects.target.classes
     if not len(grid):
-        return {}
+        return sample
     if len(classes) == 2:
         output = positive_class(effects.target)
     elif classes and (gain := effects.gain(column)):
         output = gain.output
     else:
         output = int(np.ptp(means, axis=0).argmax())
-    curves: Record = {"effect": {"x": grid.tolist(), "y": rounded(means[:, output])}}
+    sample["effect"] = {"x": grid.tolist(), "y": rounded(means[:, output])}
     if effects.rows.max_lag and (response := effects.step_response(column)) is not None:
-        curves["response"] = _from_rest(response[:, output])
-    return curves | {"effect_of": classes[output] if classes else None}
+        sample["response"] = _from_rest(response[:, output])
+    return sample | {"effect_of": classes[output] if classes else None}
 
 
 def _from_rest(response: Floats) -> Curve:
@@ -121,7 +124,7 @@ def _from_rest(response: Floats) -> Curve:
     return {"x": [-max(len(response) // 20, 1), *steps.tolist()], "y": [0, *response[steps]]}
 
 
-def _sample(history: History, outcome: Pooled, keep: Sequence[int] = ()) -> Record:
+def _sample(history: History, outcome: Pooled, keep: Sequence[int] = ()) -> Predictions:
     """Actual and predicted values in row order: in time their extremes, or else an even sample."""
     truth, predicted, rows = outcome.truth, guesses(outcome), history.problem.rows
     first = np.unique(outcome.rows, return_index=True)[1]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import cast
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from tamis.model.effects import Effects
 from tamis.model.features import Features
 from tamis.model.metrics import METRICS
 from tamis.model.terms import Term
-from tamis.results.record import Feature, Record
+from tamis.results.record import Feature
 from tamis.rows.timeline import Timeline
 from tamis.validation.certainty import recurrence
 from tamis.validation.verdict import Verdict
@@ -84,12 +84,15 @@ def describe_picks(
             unit=study.tags[name].unit,
             description=study.tags[name].description,
         )
-        tested = effect_of(tests, pick.column) if tests else {}
-        described.append(cast(Feature, feature | tested))
+        if tests:
+            tested = effect_of(tests, pick.column)
+            for key in ("effect", "p_value", "q_value", "direction"):
+                feature[key] = tested[key]
+        described.append(feature)
     return described
 
 
-def rate_tests(verdict: Verdict) -> Record | None:
+def rate_tests(verdict: Verdict) -> dict[str, Any] | None:
     """If `fdr` made the list, its test of each column, as `Associations.volcano` gives them."""
     details, problem = verdict.path.details, verdict.trials.taught
     if "volcano" in details or verdict.path.size is None or "adjusted_pvalues" not in details:

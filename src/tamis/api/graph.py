@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from tamis.api.plant import Plant
+from tamis.api.recipe import recipe
 from tamis.data.scan import using
 from tamis.data.table.loading import paths_in
 from tamis.data.writing import Location, check_outputs
@@ -13,7 +14,8 @@ from tamis.methods.links.mapping import map_links
 from tamis.methods.links.sources import FEWEST_READINGS
 from tamis.notes import Note, note
 from tamis.options.bundle import Options, as_name
-from tamis.results.graph import Graph, loops
+from tamis.results.graph import Graph, GraphRecord, Link, loops
+from tamis.results.record import SCHEMA, exclusions, plain_data
 from tamis.rows.conditions import within
 from tamis.rows.shutdowns import shutdowns
 
@@ -68,7 +70,7 @@ def run_graph(data: Any, options: Options, upstream: str | None) -> Graph:
         grid, notes = _grid(plant, options.timing.train)
         found = map_links(plant.table, grid)
     timeline = plant.axis.timeline
-    links = [
+    links: list[Link] = [
         {
             "source": source,
             "target": target,
@@ -81,7 +83,13 @@ def run_graph(data: Any, options: Options, upstream: str | None) -> Graph:
         }
         for (source, target), link in found.links.items()
     ]
-    own = {
+    names = {"plant.unread": found.unread, "plant.disturbed": found.disturbed}
+    notes += [note(kind, names=some) for kind, some in names.items() if some]
+    record: GraphRecord = {
+        "schema": SCHEMA,
+        "kind": "graph",
+        "rows": int(plant.usable.sum()),
+        "columns": plant.study.table.n_columns,
         "max_lag": timeline.max_lag,
         "tags": [plant.tag(name) for name in plant.table.names],
         "links": links,
@@ -91,10 +99,11 @@ def run_graph(data: Any, options: Options, upstream: str | None) -> Graph:
         ],
         "loops": loops([pair for pair, link in found.links.items() if link.lag]),
         "focus": None,
+        "excluded": exclusions(plant.excluded),
+        "notes": plant.remarks([*notes, note("plant.feedback")]),
+        "recipe": recipe(plant.study, [], "graph", plant.axis.layout, upstream=upstream),
     }
-    names = {"plant.unread": found.unread, "plant.disturbed": found.disturbed}
-    notes += [note(kind, names=some) for kind, some in names.items() if some]
-    record = plant.record("graph", own, [*notes, note("plant.feedback")], upstream=upstream)
+    record = plain_data(record)
     if upstream is not None:
         record["focus"] = {"tag": upstream, "paths": Graph(record).upstream(upstream)}
     return Graph(record)

@@ -1,6 +1,6 @@
 """What a file holds, before anything is selected from it."""
 
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,48 @@ from tamis.rows.axis import find_axis
 from tamis.rows.tags import Tags
 
 
-def inspect_files(paths: Any, options: ReadOptions, timing: TimeOptions) -> dict[str, Any]:
+class TimeSummary(TypedDict):
+    column: str
+    first: str
+    last: str
+    step: float | None
+    step_text: str
+    holes: int | None
+    repeats: int
+
+
+class FlatRun(TypedDict):
+    rows: int
+    value: float
+    from_row: int
+    from_time: str | None
+
+
+class ColumnHealth(TypedDict):
+    """A `Health`."""
+
+    name: str
+    type: str
+    unit: str | None
+    gaps: int
+    causes: dict[str, int]
+    flat: FlatRun | None
+    stand_in: float | None
+
+
+class Inspection(TypedDict):
+    """What `tamis inspect --json` prints."""
+
+    files: list[str]
+    read_as: dict[str, str]
+    rows: int
+    time: TimeSummary | None
+    units: dict[str, list[str]]
+    columns: list[ColumnHealth]
+    notes: list[str]
+
+
+def inspect_files(paths: Any, options: ReadOptions, timing: TimeOptions) -> Inspection:
     """How files were read, their time axis and units, and each column's health, as plain data."""
     files = find_files(paths)
     reading = read_files(files, options)
@@ -34,7 +75,7 @@ def inspect_files(paths: Any, options: ReadOptions, timing: TimeOptions) -> dict
     }
 
 
-def _time_axis(frame: pl.DataFrame, timing: TimeOptions) -> tuple[dict[str, Any] | None, list[str]]:
+def _time_axis(frame: pl.DataFrame, timing: TimeOptions) -> tuple[TimeSummary | None, list[str]]:
     if timing.time is not None and timing.time not in frame.columns:
         raise unknown("column", timing.time, frame.columns)
     stamps = [c for c in frame if c.name == timing.time or c.dtype == pl.Datetime]
@@ -43,8 +84,8 @@ def _time_axis(frame: pl.DataFrame, timing: TimeOptions) -> tuple[dict[str, Any]
         return None, []
     timeline = axis.timeline
     steps = np.diff(timeline.times)
-    time = {
-        "column": axis.column,
+    time: TimeSummary = {
+        "column": axis.layout.time[0],
         "first": timeline.ends[0],
         "last": timeline.ends[1],
         "step": timeline.step,
@@ -56,10 +97,18 @@ def _time_axis(frame: pl.DataFrame, timing: TimeOptions) -> tuple[dict[str, Any]
     return time, [str(note) for note in axis.notes if note.kind not in about_selecting]
 
 
-def _column(health: Health, stamps: pl.Series | None) -> dict[str, Any]:
-    flat: dict[str, Any] | None = None
+def _column(health: Health, stamps: pl.Series | None) -> ColumnHealth:
+    flat: FlatRun | None = None
     if health.flat:
         start, rows, value = health.flat
         since = None if stamps is None or stamps[start] is None else str(stamps[start])
         flat = {"rows": rows, "value": value, "from_row": start + 1, "from_time": since}
-    return health._asdict() | {"flat": flat}
+    return {
+        "name": health.name,
+        "type": health.type,
+        "unit": health.unit,
+        "gaps": health.gaps,
+        "causes": health.causes,
+        "flat": flat,
+        "stand_in": health.stand_in,
+    }

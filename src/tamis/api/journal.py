@@ -10,6 +10,7 @@ from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 
 import tamis
@@ -21,7 +22,7 @@ from tamis.data.writing import write_text
 from tamis.errors import TamisError, counted
 from tamis.notes import Note, note
 from tamis.options.bundle import Options, given
-from tamis.results.record import Record
+from tamis.results.record import SelectionRecord
 
 KEPT_DAYS = 30  # A run that has not been resumed by then never will be.
 PREFIX = "tamis-targets-"
@@ -47,15 +48,15 @@ class Journal:
                 if time.time() - folder.stat().st_mtime > KEPT_DAYS * 86_400:
                     shutil.rmtree(folder)
 
-    def recall(self, target: str) -> Record | None:
+    def recall(self, target: str) -> SelectionRecord | None:
         """What an earlier run found. A file that is missing or damaged only costs a repeat."""
         with suppress(OSError, ValueError):
-            record = self._folder and json.loads(self._file(target).read_bytes())
-            if isinstance(record, dict) and record.get("target") == target:
+            record: Any = self._folder and json.loads(self._file(target).read_bytes())
+            if msgspec.convert(record, SelectionRecord)["target"] == target:
                 return record
         return None
 
-    def keep(self, record: Record) -> None:
+    def keep(self, record: SelectionRecord) -> None:
         if self._folder:
             try:
                 self._folder.mkdir(0o700, parents=True, exist_ok=True)  # Records hold samples.

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from tamis.api.recipe import recipe
 from tamis.api.study import Study
 from tamis.arrays import Bools
 from tamis.data.table import Table
@@ -13,7 +12,8 @@ from tamis.data.table.streamed import streaming_notes
 from tamis.errors import TamisError, listing
 from tamis.notes import Note, note
 from tamis.options.bundle import Options, given
-from tamis.results.record import SCHEMA, Record, plain_data
+from tamis.results.graph import Tag
+from tamis.results.record import Remark, remarks
 from tamis.rows.axis import Axis
 from tamis.rows.conditions import satisfying
 
@@ -70,21 +70,10 @@ class Plant:
                 f"{self.table.n_columns}. Set aside: {aside or 'none'}."
             )
 
-    def tag(self, name: str) -> Record:
+    def tag(self, name: str) -> Tag:
         place = self.study.tags[name]
         return {"name": name, "unit": place.unit, "description": place.description}
 
-    def record(self, kind: str, own: Record, notes: list[Note], **flags: Any) -> Record:
-        """The record of a result, given its own fields and its command's own options."""
-        return plain_data(
-            {
-                "schema": SCHEMA,
-                "kind": kind,
-                "rows": int(self.usable.sum()),
-                "columns": self.study.table.n_columns,
-                **own,
-                "excluded": [{"name": name, "reason": why} for name, why in self.excluded.items()],
-                "notes": [*self.notes, *notes, *streaming_notes(self.study.table)],
-                "recipe": recipe(self.study, [], kind, self.axis.layout, **flags),
-            }
-        )
+    def remarks(self, own: list[Note]) -> list[Remark]:
+        """The notes on the data, with a command's own."""
+        return remarks([*self.notes, *own, *streaming_notes(self.study.table)])

@@ -13,10 +13,17 @@ from tamis.data.table import Kind
 from tamis.data.table.convert import computed
 from tamis.data.table.outcomes import event_label
 from tamis.options.bundle import given
-from tamis.results.record import Recipe, Source, as_json
+from tamis.results.record import ColumnType, Recipe, Source, as_json
 from tamis.rows.conditions import columns_in
 from tamis.rows.layout import Layout
 from tamis.validation.verdict import Verdict
+
+_TYPES: dict[int, ColumnType] = {
+    Kind.NUMBER: "number",
+    Kind.CATEGORY: "category",
+    Kind.TIME: "time",
+    Kind.BOOLEAN: "boolean",
+}
 
 
 def recipe(
@@ -58,10 +65,10 @@ def source(
     layout = case.layout(names)
     held = isinstance(given, str)
     places = {n: table.positions[n] for n in [*layout.columns, *names[: None if held else -1]]}
-    types: Any = {name: Kind(table.kinds[place]).name.lower() for name, place in places.items()}
+    types = {name: _TYPES[table.kinds[place]] for name, place in places.items()}
     if not held:
         kind = np.asarray(computed(given)).dtype.kind
-        types[target.name] = {"b": "boolean"}.get(kind, "number" if kind in "iuf" else "category")
+        types[target.name] = "boolean" if kind == "b" else "number" if kind in "iuf" else "category"
     found = Source(
         settled=dict(study.as_read.settled),
         types=types,

@@ -6,14 +6,13 @@ import numpy as np
 
 from tamis.arrays import Floats, Ints
 from tamis.model.metrics import predicted_classes
-from tamis.results.exhibits import Period
+from tamis.results.exhibits import MOST_CLASSES, Period
 from tamis.rows.rows import Rows
 from tamis.validation.pooled import Pooled
 
 MOST_PERIODS = 8
 FEWEST_ROWS = 30  # in a period, for its scores to mean something
 MOST_SERIES = 20
-MOST_CLASSES = 12  # in a table of predicted against actual
 ONE_EVENT = 0.01  # Misses closer than this share of the held-out rows are told as one.
 
 

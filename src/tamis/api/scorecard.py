@@ -7,7 +7,7 @@ import numpy as np
 from tamis.api.features import shown_metric
 from tamis.data.scan import parallel
 from tamis.model.metrics import METRICS, positive_class, predicted_classes
-from tamis.results.record import Positive, Record, Scorecard
+from tamis.results.record import Baseline, Positive, Scorecard
 from tamis.validation.certainty import correlate, recurrence
 from tamis.validation.correlations import Correlations
 from tamis.validation.everything import all_columns
@@ -21,7 +21,7 @@ class Baselines:
     """What other lists and plain guesses make of the same held-out rows, and their scores."""
 
     outcomes: dict[str, Pooled]
-    scores: dict[str, Record]
+    scores: dict[str, Baseline]
 
     @classmethod
     def of(
@@ -41,10 +41,12 @@ class Baselines:
             outcomes["last_value"] = verdict.last_value()
         if reference:
             outcomes["reference"] = verdict.listed(reference)
-        scores: dict[str, Record] = {name: dict(one.scores) for name, one in outcomes.items()}
+        scores: dict[str, Baseline] = {name: dict(one.scores) for name, one in outcomes.items()}
         if chosen and some:
             drawn = verdict.random()
-            scores["random"] = {n: np.mean([d.scores[n] for d in drawn]) for n in usual.scores}
+            scores["random"] = {
+                n: float(np.mean([d.scores[n] for d in drawn])) for n in usual.scores
+            }
             outcomes["random"] = sorted(drawn, key=verdict.procedure.loss)[len(drawn) // 2]
         if everything and everything.n_distinct < verdict.held_out.n_distinct:
             scores["all_columns"]["rows"] = everything.n_distinct

@@ -11,17 +11,17 @@ from tamis.data.table.target import class_key
 from tamis.errors import TamisError
 from tamis.model.effects import split
 from tamis.options.bundle import given
+from tamis.results.contrast import Split
 from tamis.results.new_data import NewData
-from tamis.results.record import Record
 from tamis.results.selection import Selection
 
 
-def split_change(selection: Selection, data: Any, plant: Plant, good: Bools, bad: Bools) -> Record:
+def split_change(selection: Selection, data: Any, plant: Plant, good: Bools, bad: Bools) -> Split:
     """The record's `split`, between these rows of the plant.
 
     The model reads the data in its own way, so rows are matched by their place as given.
     """
-    model, record = selection.model, selection.record
+    model, record = selection.model, selection.stored
     new = NewData.read(record["source"], data, dict(given(plant.study.options.reading)))
     if new.table.n_rows != plant.study.as_read.table.n_rows:
         raise TamisError(
@@ -49,13 +49,12 @@ def split_change(selection: Selection, data: Any, plant: Plant, good: Bools, bad
         old, recent = (values[rows[~np.isnan(values[rows])]] for rows in (before, after))
         change = recent.mean() - old.mean() if len(old) and len(recent) else None
     ranked = sorted(shares, key=lambda name: -abs(shares[name][output]))
-    drivers = [{"name": name, "contribution": shares[name][output]} for name in ranked]
     return {
         "target": target,
         "of": label,
         "change": change,
         "predicted": total[output],
-        "drivers": drivers,
+        "drivers": [{"name": name, "contribution": shares[name][output]} for name in ranked],
     }
 
 

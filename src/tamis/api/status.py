@@ -12,14 +12,14 @@ from tamis.methods.association import associations, has_design
 from tamis.methods.evidence import evidence
 from tamis.methods.linear import linear
 from tamis.model.metrics import METRICS
-from tamis.results.record import Record, Reference
+from tamis.results.exhibits import SIGNIFICANT, Columns
+from tamis.results.record import Reference, features_of
 from tamis.scores.significance import adjust, f_test
 from tamis.validation.correlations import Correlations
 from tamis.validation.pooled import Pooled
 from tamis.validation.verdict import Verdict
 
 COVERED = 0.7  # correlation with a pick, which then shares half of the column's variance
-SIGNIFICANT = 0.05  # adjusted p-value
 NOTICEABLE = 0.1  # A correlation of this size looks like something, so "no signal" needs a reason.
 
 
@@ -29,7 +29,7 @@ def column_status(
     correlations: Correlations,
     substitutes: dict[int, list[int]],
     reference: list[int],
-) -> Record:
+) -> Columns:
     """All columns, as a list for each field: the picks, the rest by rank, then the excluded."""
     problem, chosen = verdict.trials.taught, [pick.column for pick in verdict.picks]
     names, (moments, _, overlap) = problem.record.names, correlations
@@ -64,14 +64,16 @@ def column_status(
     rows = np.r_[chosen, order[~np.isin(order, chosen)]].astype(np.int64)
     aside = case.excluded | case.unasked
     blanks = np.full(len(aside), np.nan)
-    delays = {} if lags is None else {"lag": [*lags[rows], *[None] * len(aside)]}
-    return {
+    columns: Columns = {
         "name": [*names[rows], *aside],
         "rank": [*(order.argsort()[rows] + 1).tolist(), *[None] * len(aside)],
-        "correlation": np.r_[strength[rows], blanks].round(4),
-        "adjusted_p": np.r_[adjusted[rows], blanks],
+        "correlation": np.r_[strength[rows], blanks].round(4).tolist(),
+        "adjusted_p": np.r_[adjusted[rows], blanks].tolist(),
         "status": [*why[rows], *aside.values()],
-    } | delays
+    }
+    if lags is not None:
+        columns["lag"] = [*lags[rows], *[None] * len(aside)]
+    return columns
 
 
 def _alone(verdict: Verdict, named: list[int]) -> tuple[Floats, Floats, Floats, Array | None]:
@@ -97,7 +99,7 @@ def _alone(verdict: Verdict, named: list[int]) -> tuple[Floats, Floats, Floats, 
 
 
 def reference_list(
-    study: Study, verdict: Verdict, baselines: Baselines, columns: Record
+    study: Study, verdict: Verdict, baselines: Baselines, columns: Columns
 ) -> Reference | None:
     """The user's own list beside the picks: who wins, and what became of each of its columns."""
     if not study.reference:
@@ -108,7 +110,7 @@ def reference_list(
     return Reference(
         outcome=_outcome(verdict, theirs) if theirs else None,
         overlap=len(listed.intersection(names_of(verdict.trials.problem, verdict.picks))),
-        correlation_overlap=len(listed.intersection(baselines.scores["correlation"]["features"])),
+        correlation_overlap=len(listed.intersection(features_of(baselines.scores["correlation"]))),
         columns=[
             {"name": name, "rank": columns["rank"][row], "status": columns["status"][row]}
             for name, row in rows.items()

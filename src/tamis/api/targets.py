@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from tamis._engine.cluster import arrivals, submit, upload
 from tamis._engine.engine import LIBRARIES
@@ -26,19 +26,28 @@ from tamis.errors import TamisError, listing
 from tamis.notes import note
 from tamis.options.bundle import Options
 from tamis.options.running import RunOptions
-from tamis.results.record import SCHEMA, Record, plain_data
+from tamis.results.record import (
+    SCHEMA,
+    Failure,
+    SelectionRecord,
+    SelectionsRecord,
+    plain_data,
+    remarks,
+)
+
+Attempt: TypeAlias = SelectionRecord | Failure
 
 ROW_BYTES = 4096  # what the work on one target takes for each row
 # Rows × targets that repay a helper process, which takes some seconds to start and read the data.
 ROWS_A_HELPER = 100_000
 
 
-def each_target(study: Study, data: Any, names: list[str], journal: Journal) -> Record:
+def each_target(study: Study, data: Any, names: list[str], journal: Journal) -> SelectionsRecord:
     """The record of all targets. Only those that the journal lacks are worked out."""
-    found = {name: record for name in names if (record := journal.recall(name))}
+    found: dict[str, Attempt] = {name: kept for name in names if (kept := journal.recall(name))}
     notes = [note("verdict.resumed", count=len(found))] * bool(found)
 
-    def finish(record: Record) -> None:
+    def finish(record: Attempt) -> None:
         found[record["target"]] = record
         if "error" not in record:  # A full disk, say, is no reason to fail next time.
             journal.keep(record)
@@ -60,12 +69,13 @@ def each_target(study: Study, data: Any, names: list[str], journal: Journal) -> 
         if whereabouts := journal.whereabouts():
             error.add_note(whereabouts)
         raise
+    attempts = [found[name] for name in names]
     return {
         "schema": SCHEMA,
         "kind": "selections",
-        "selections": [found[name] for name in names if "error" not in found[name]],
-        "failures": [found[name] for name in names if "error" in found[name]],
-        "notes": plain_data([*notes, *filter(None, [journal.trouble])]),
+        "selections": [one for one in attempts if "error" not in one],
+        "failures": [one for one in attempts if "error" in one],
+        "notes": remarks([*notes, *filter(None, [journal.trouble])]),
         "recipe": plain_data(recipe(study, names)),
     }
 
@@ -104,14 +114,14 @@ def _suits_workers(data: Any, names: list[str]) -> bool:
     )
 
 
-def _from_workers(study: Study, data: Any, names: list[str]) -> Iterator[Record]:
+def _from_workers(study: Study, data: Any, names: list[str]) -> Iterator[Attempt]:
     client = engine().client
     sent = upload(client, _Brief.of(study, data))
     for record in arrivals([submit(client, partial(_answer, name), sent) for name in names]):
         yield _with_recipe(study, record)
 
 
-def _with_recipe(study: Study, record: Record) -> Record:
+def _with_recipe(study: Study, record: Attempt) -> Attempt:
     """A record from another process, with the paths as the user gave them."""
     if "error" in record:
         return record
@@ -119,7 +129,7 @@ def _with_recipe(study: Study, record: Record) -> Record:
     return record | {"recipe": own | {"time": record["recipe"]["time"]}}
 
 
-def _attempt(study: Study, name: str) -> Record:
+def _attempt(study: Study, name: str) -> Attempt:
     try:
         with using(progress=lambda *_: None):  # Targets side by side would fight over one bar.
             return answer(study, name)
@@ -156,11 +166,11 @@ class _Brief:
             return self._study
 
 
-def _prepared(brief: _Brief) -> Callable[[str], Record]:
+def _prepared(brief: _Brief) -> Callable[[str], Attempt]:
     return partial(_attempt, brief.study())
 
 
-def _answer(name: str, brief: _Brief) -> Record:
+def _answer(name: str, brief: _Brief) -> Attempt:
     from distributed import get_worker
 
     worker = get_worker()

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from tamis.api.choosing import try_case
 from tamis.api.features import names_of
 from tamis.api.study import Case, Study
 from tamis.methods.dynamics import Dynamics
-from tamis.results.record import Variant
+from tamis.results.record import Variant, VariantKind
 from tamis.validation.leaks import leaks
 from tamis.validation.verdict import Verdict
 
@@ -82,7 +82,7 @@ def _without_leaks(
     return names, honest
 
 
-def _variant(kind: Any, names: list[str], verdict: Verdict | None) -> Variant | None:
+def _variant(kind: VariantKind, names: list[str], verdict: Verdict | None) -> Variant | None:
     if verdict is None:
         return None
     return Variant(

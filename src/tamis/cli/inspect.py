@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
@@ -17,7 +17,8 @@ from tamis.results.report.text import plain
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
-_DEFAULTS = ReadOptions()
+    from tamis.api.inspection import FlatRun, Inspection
+
 _MOST_SHOWN = 10
 
 
@@ -28,7 +29,7 @@ def inspect(
     tags: Path | None = None,
     every_column: Annotated[bool, Parameter(name="--all")] = False,
     json: bool = False,
-    reading: Reading = _DEFAULTS,
+    reading: Reading = ReadOptions(),
 ) -> None:
     """Show how files are read, their time range and units, and the columns that need a look.
 
@@ -54,12 +55,12 @@ def inspect(
         tell(note)
 
 
-def _layout(found: dict[str, Any], every_column: bool) -> Iterator["RenderableType"]:
+def _layout(found: "Inspection", every_column: bool) -> Iterator["RenderableType"]:
     columns, n_rows = found["columns"], found["rows"]
     most = None if every_column else _MOST_SHOWN
     yield _table((), _summary(found), None)
     gappy = sorted((c for c in columns if 0 < c["gaps"] < n_rows), key=lambda c: -c["gaps"])
-    flat = sorted((c for c in columns if c["flat"]), key=lambda c: -c["flat"]["rows"])
+    flat = [(c["name"], c["flat"]) for c in columns if c["flat"]]
     sections: dict[tuple[str, ...], Sequence[Sequence[str]]] = {
         ("Column", "Type", "Unit"): [
             (c["name"], c["type"], c["unit"] or "") for c in columns if every_column
@@ -72,9 +73,8 @@ def _layout(found: dict[str, Any], every_column: bool) -> Iterator["RenderableTy
             for c in gappy
         ],
         ("Flat in", "Rows", "Value", "From"): [
-            (c["name"], f"{run['rows']:,}", f"{run['value']:g}", _start(run))
-            for c in flat
-            for run in [c["flat"]]
+            (name, f"{run['rows']:,}", f"{run['value']:g}", _start(run))
+            for name, run in sorted(flat, key=lambda pair: -pair[1]["rows"])
         ],
         ("Likely sentinel in", "Option"): [
             (c["name"], f"--missing={c['stand_in']:.10g}") for c in columns if c["stand_in"]
@@ -88,7 +88,7 @@ def _layout(found: dict[str, Any], every_column: bool) -> Iterator["RenderableTy
         yield "\nNo column has gaps, flat stretches or likely sentinels."
 
 
-def _summary(found: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _summary(found: "Inspection") -> Iterator[tuple[str, str]]:
     files, columns = found["files"], found["columns"]
     yield "File", files[0] + (f" and {len(files) - 1:,} more" if files[1:] else "")
     for subject, fact in found["read_as"].items():
@@ -124,7 +124,7 @@ def _share(share: float) -> str:
     return f"{share:.1%}" if share >= 0.001 else "<0.1%"
 
 
-def _start(run: dict[str, Any]) -> str:
+def _start(run: "FlatRun") -> str:
     return run["from_time"] or f"row {run['from_row']:,}"
 
 

@@ -95,7 +95,7 @@ def select(
     tidy_up()
     if out:
         tell(f"Wrote {out}")
-    if result.record.get("failures") and not result.record["selections"]:
+    if result.stored["kind"] == "selections" and not result.stored["selections"]:
         raise TamisError("Every target failed.")
 
 

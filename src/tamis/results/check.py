@@ -61,7 +61,7 @@ class CheckRecord(TypedDict):
     exhibits: CheckExhibits
 
 
-class Check(Result):
+class Check(Result[CheckRecord]):
     """The state of each input of a model, and its scores. `print` shows what the command does."""
 
     RECORD = CheckRecord

@@ -82,7 +82,7 @@ class ContrastRecord(TypedDict):
     exhibits: ContrastExhibits
 
 
-class Contrast(Result):
+class Contrast(Result[ContrastRecord]):
     """The tags that changed beyond their drift. `print` shows what the command does."""
 
     RECORD = ContrastRecord
@@ -90,12 +90,12 @@ class Contrast(Result):
     @property
     def features(self) -> list[str]:
         """Their names, the first movers first."""
-        return [feature["name"] for feature in self.record["features"]]
+        return [feature["name"] for feature in self.stored["features"]]
 
     @property
     def split(self) -> Split | None:
         """How a saved model shares its target's change among its drivers."""
-        return self.record["split"]
+        return self.stored["split"]
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each tag that changed."""
@@ -109,4 +109,4 @@ class Contrast(Result):
             "good": moments,
             "bad": moments,
         }
-        return pl.DataFrame(self.record["features"], schema | {"related": pl.List(pl.String)})
+        return pl.DataFrame(self.stored["features"], schema | {"related": pl.List(pl.String)})

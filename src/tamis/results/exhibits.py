@@ -8,6 +8,9 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 
 Numbers: TypeAlias = list[float | None]
 
+SIGNIFICANT = 0.05  # the `adjusted_p` up to which a column's status credits it with a signal
+MOST_CLASSES = 12  # in `confusion`. A wider table does not fit the page.
+
 
 class Columns(TypedDict):
     """Every column, as a list for each field. `lag` is the delay at which it does best alone."""

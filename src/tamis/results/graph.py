@@ -2,7 +2,7 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 from xml.etree import ElementTree
 
@@ -88,7 +88,7 @@ class GraphRecord(TypedDict):
 _GRAPHML_TYPES = {int: "int", float: "double", bool: "boolean", str: "string"}
 
 
-class Graph(Result):
+class Graph(Result[GraphRecord]):
     """The direct links among tags. `print` shows what the command does."""
 
     RECORD = GraphRecord
@@ -96,22 +96,23 @@ class Graph(Result):
     @property
     def links(self) -> list[Link]:
         """Strongest first."""
-        return self.record["links"]
+        return self.stored["links"]
 
     @property
     def loops(self) -> list[list[str]]:
         """Each set of tags that all reach each other by directed links, the largest first."""
-        return self.record["loops"]
+        return self.stored["loops"]
 
     def upstream(self, tag: str) -> list[Path]:
         """The strongest path to a tag from each tag that reaches it, strongest first."""
-        if tag not in (names := [one["name"] for one in self.record["tags"]]):
+        if tag not in (names := [one["name"] for one in self.stored["tags"]]):
             raise unknown("tag", tag, names)
         into = defaultdict(list)
         for link in self.links:
             into[link["target"]].append(link)
-        time = self.record["recipe"]["time"]
-        describe = Timeline(np.zeros(1), time["step"], clock=time["dates"]).describe
+        time = self.stored["recipe"]["time"]
+        step, dated = (time["step"], time["dates"]) if time else (1.0, False)
+        describe = Timeline(np.zeros(1), step, clock=dated).describe
         paths: dict[str, Path] = {}
         waiting = [(-1.0, [tag], 0, 1.0, True)]
         while waiting:  # Dijkstra's search, since no link adds strength
@@ -142,7 +143,7 @@ class Graph(Result):
     def to_networkx(self) -> Any:
         """A `networkx.DiGraph` of all tags, with the fields of tags and links as attributes."""
         graph = require("networkx", "networkx").DiGraph()
-        graph.add_nodes_from((tag["name"], _attributes(tag)) for tag in self.record["tags"])
+        graph.add_nodes_from((tag["name"], _attributes(tag)) for tag in self.stored["tags"])
         graph.add_edges_from((one["source"], one["target"], _attributes(one)) for one in self.links)
         return graph
 
@@ -159,7 +160,8 @@ class Graph(Result):
                 spelled = {"for": owner, "attr.name": name, "attr.type": _GRAPHML_TYPES[kind]}
                 add(root, "key", spelled, id=name)
         graph = add(root, "graph", edgedefault="directed")
-        items = [(add(graph, "node", id=xml_text(tag["name"])), tag) for tag in self.record["tags"]]
+        items: list[tuple[ElementTree.Element, Tag | Link]]
+        items = [(add(graph, "node", id=xml_text(tag["name"])), tag) for tag in self.stored["tags"]]
         for link in self.links:
             edge = add(
                 graph, "edge", source=xml_text(link["source"]), target=xml_text(link["target"])
@@ -174,7 +176,7 @@ class Graph(Result):
 
     def validate(self) -> None:
         super().validate()
-        names = {tag["name"] for tag in self.record["tags"]}
+        names = {tag["name"] for tag in self.stored["tags"]}
         if any({link["source"], link["target"]} - names for link in self.links):
             raise ValueError("a link has an unknown tag")
 
@@ -196,6 +198,6 @@ def loops(pairs: Sequence[tuple[str, str]]) -> list[list[str]]:
     return sorted(found, key=lambda loop: (-len(loop), loop))
 
 
-def _attributes(item: Any) -> dict[str, Any]:
+def _attributes(item: Mapping[str, Any]) -> dict[str, Any]:
     keys = ("name", "source", "target")
     return {key: value for key, value in item.items() if key not in keys and value is not None}

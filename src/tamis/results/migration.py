@@ -1,18 +1,21 @@
 """Bringing records of format 1 up to date. Nothing in them is lost."""
 
 import re
+from typing import Any, TypeAlias
 
 from tamis.model.terms import Term
-from tamis.results.record import Record, as_json
+from tamis.results.record import Source, as_json
 from tamis.rows.clock import Clock
 from tamis.rows.layout import Layout
+
+Json: TypeAlias = dict[str, Any]  # as it was read. `load` checks its types once it is up to date.
 
 _UNKNOWN_OF_A_PICK = dict.fromkeys(
     ["gain", "gain_interval", "gain_of", "importance", "dead_time", "time_constant", "role"]
 )
 
 
-def from_format_1(old: Record) -> Record:
+def from_format_1(old: Json) -> Json:
     """Format 1 kept no model and no column types, and its notes were finished sentences."""
     new = old | {"schema": 2}
     for key in old.keys() & {"notes", "cautions"}:
@@ -20,7 +23,7 @@ def from_format_1(old: Record) -> Record:
     if old["kind"] == "selections":
         return new | {"selections": [from_format_1(one) for one in old["selections"]]}
     if old["kind"] == "comparison":
-        added: Record = {"tied": None, "leaks": [], "with_leaks": None}
+        added: Json = {"tied": None, "leaks": [], "with_leaks": None}
         return new | {"methods": [method | added for method in old["methods"]], "cautions": []}
     return new | {
         "features": [_pick(pick) for pick in old["features"]],
@@ -35,12 +38,12 @@ def from_format_1(old: Record) -> Record:
     }
 
 
-def _pick(old: Record) -> Record:
+def _pick(old: Json) -> Json:
     terms = [as_json(Term(old["name"], **term)) for term in old["terms"]]
     return old | _UNKNOWN_OF_A_PICK | {"terms": terms}
 
 
-def _source(old: Record) -> Record:
+def _source(old: Json) -> Source:
     time, layout = old["recipe"]["time"], Layout()
     if time:
         clock = Clock((time["column"],), "dates" if time["dates"] else "numbers")

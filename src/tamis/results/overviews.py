@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from tamis.errors import TamisError, listing, unknown
-from tamis.results.record import ComparisonRecord, Record, SelectionsRecord
+from tamis.results.record import ComparisonRecord, SelectionsRecord
 from tamis.results.result import Result
 from tamis.results.selection import Selection
 
@@ -12,19 +12,19 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class Selections(Result, Mapping[str, Selection]):
+class Selections(Result[SelectionsRecord], Mapping[str, Selection]):
     """The `Selection` of each target that has one, by the target's name."""
 
     RECORD = SelectionsRecord
 
-    def __init__(self, stored: Record) -> None:
+    def __init__(self, stored: SelectionsRecord) -> None:
         super().__init__(stored)
         self._by_target = {one["target"]: Selection(one) for one in stored["selections"]}
 
     @property
     def failures(self) -> dict[str, str]:
         """Why each of the other targets has none."""
-        return {failure["target"]: failure["error"] for failure in self.record["failures"]}
+        return {failure["target"]: failure["error"] for failure in self.stored["failures"]}
 
     def to_frame(self) -> "pl.DataFrame":
         """A row for each target: its picks and held-out scores without leaks, or its error."""
@@ -33,11 +33,11 @@ class Selections(Result, Mapping[str, Selection]):
         rows = []
         for target, one in self.items():
             row = {"target": target, "features": one.features, **one.verdict["held_out"]}
-            for other in (other for other in one.record["without"] if other["kind"] == "leak"):
+            for other in (other for other in one.stored["without"] if other["kind"] == "leak"):
                 row |= {"features": other["features"], **other["held_out"]}
                 row["leaks"] = other["columns"]
             rows.append(row)
-        return pl.DataFrame(rows + self.record["failures"], infer_schema_length=None)
+        return pl.DataFrame([*rows, *self.stored["failures"]], infer_schema_length=None)
 
     def one(self, target: str | None) -> Selection:
         """The selection of this target, or an error that says what there is."""
@@ -64,7 +64,7 @@ class Selections(Result, Mapping[str, Selection]):
         return len(self._by_target)
 
 
-class Comparison(Result):
+class Comparison(Result[ComparisonRecord]):
     """Every suitable method on the same folds, the best first."""
 
     RECORD = ComparisonRecord
@@ -73,4 +73,4 @@ class Comparison(Result):
         """A row for each method: score, spread, size, stability, overlap with the best, time."""
         import polars as pl
 
-        return pl.DataFrame(self.record["methods"], infer_schema_length=None).drop("held_out")
+        return pl.DataFrame(self.stored["methods"], infer_schema_length=None).drop("held_out")

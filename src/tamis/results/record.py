@@ -2,8 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
-from typing import Any, Literal, NotRequired, TypeAlias, TypedDict
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NotRequired, TypeAlias, TypedDict, TypeVar, final
 
 import msgspec
 import numpy as np
@@ -13,8 +13,14 @@ from tamis.results.exhibits import Exhibits
 
 SCHEMA = 2  # the version of `to_dict()` and of saved files
 
-Record: TypeAlias = dict[str, Any]  # any of the records, or a part of one
+Record: TypeAlias = Any
 Scores: TypeAlias = dict[str, float | None]  # by the name of the metric
+# `Scores`, and perhaps `features`, `overlap` or `rows`. See `scores_of` and `features_of`.
+Baseline: TypeAlias = dict[str, float | list[str] | None]
+ColumnType: TypeAlias = Literal["number", "category", "time", "boolean"]
+VariantKind: TypeAlias = Literal["leak", "loop", "follows"]
+
+T = TypeVar("T")
 
 
 class Remark(TypedDict):
@@ -79,7 +85,7 @@ class CurvePoint(TypedDict):
 
 
 class Scorecard(TypedDict):
-    """The verdict. A baseline has `Scores`, and perhaps `features`, `overlap` or `rows`."""
+    """The verdict."""
 
     metric: str
     shown: str
@@ -90,7 +96,7 @@ class Scorecard(TypedDict):
     held_out: Scores
     spread: Scores
     positive: Positive | None
-    baselines: dict[str, dict[str, float | list[str] | None]]
+    baselines: dict[str, Baseline]
     stability: float | None
     also_in_folds: list[str]
     curve: list[CurvePoint]
@@ -99,7 +105,7 @@ class Scorecard(TypedDict):
 class Variant(TypedDict):
     """The answer without some marked columns."""
 
-    kind: Literal["leak", "loop", "follows"]
+    kind: VariantKind
     columns: list[str]
     reason: str
     features: list[str]
@@ -177,7 +183,7 @@ class Source(TypedDict):
     """
 
     settled: dict[str, Any]
-    types: dict[str, Literal["number", "category", "time", "boolean"]]
+    types: dict[str, ColumnType]
     layout: dict[str, Any]
     places: dict[str, int | None]
     target_place: int | None
@@ -185,6 +191,7 @@ class Source(TypedDict):
     event: NotRequired[tuple[str, str]]
 
 
+@final
 class SelectionRecord(TypedDict):
     """One target's answer.
 
@@ -219,6 +226,7 @@ class SelectionRecord(TypedDict):
     exhibits: Exhibits
 
 
+@final
 class Failure(TypedDict):
     target: str
     error: str
@@ -271,30 +279,56 @@ class ComparisonRecord(TypedDict):
     shown: str
     folds: str
     methods: list[Contender]
-    baselines: dict[str, dict[str, float | list[str] | None]]
+    baselines: dict[str, Baseline]
     cautions: list[Remark]
     notes: list[Remark]
     recipe: Recipe
 
 
-def plain_data(value: Any) -> Any:
+def scores_of(baseline: Baseline) -> Scores:
+    """A baseline's numbers."""
+    return {key: value for key, value in baseline.items() if not isinstance(value, list)}
+
+
+def features_of(baseline: Baseline) -> list[str]:
+    """A baseline's columns, if it lists any."""
+    return names if isinstance(names := baseline.get("features"), list) else []
+
+
+def exclusions(reasons: Mapping[str, str]) -> list[Excluded]:
+    return [{"name": name, "reason": reason} for name, reason in reasons.items()]
+
+
+def remarks(notes: Iterable[Note]) -> list[Remark]:
+    return [{"kind": one.kind, "facts": plain_data(one.facts)} for one in notes]
+
+
+def sentences(notes: Iterable[Remark | str]) -> list[str]:
+    """Each note in words. Those of `in_words` are so already."""
+    return [one if isinstance(one, str) else str(Note(**one)) for one in notes]
+
+
+def plain_data(record: T) -> T:
     """The same as dictionaries, lists, text and numbers, with None for what is not finite."""
+    return _plain(record)
+
+
+def _plain(value: Any) -> Any:
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
     if value is None or type(value) in (str, int, bool):
         return value
-    if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-        return np.where(np.isfinite(value), value.astype(object), None).tolist()  # type: ignore[call-overload]
     if isinstance(value, np.ndarray | np.generic):
-        return plain_data(value.tolist())
+        return _plain(value.tolist())
     if isinstance(value, Mapping):
-        return {str(key): plain_data(item) for key, item in value.items()}
+        return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        if set(map(type, value)) <= {str, int, bool, type(None)}:  # Some have an item a column.
-            return list(value)
-        return [plain_data(item) for item in value]
+        # Some lists have an item for each column, so flat ones are spared a call for each.
+        if set(map(type, value)) <= {str, int, float, bool, type(None)}:
+            return [None if type(x) is float and not math.isfinite(x) else x for x in value]
+        return [_plain(item) for item in value]
     if isinstance(value, Note):
-        return {"kind": value.kind, "facts": plain_data(value.facts)}
+        return remarks([value])[0]
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 
@@ -303,13 +337,9 @@ def as_json(data: Any) -> Any:
     return msgspec.json.decode(msgspec.json.encode(data))
 
 
-def in_words(record: Record) -> Record:
+def in_words(record: Mapping[str, Any]) -> dict[str, Any]:
     """A record with its notes and cautions as sentences. All else is shared with it."""
-    worded: Record = {
-        key: [one if isinstance(one, str) else str(Note(**one)) for one in record[key]]
-        for key in ("notes", "cautions")
-        if key in record
-    }
+    worded: dict[str, Any] = {k: sentences(record[k]) for k in ("notes", "cautions") if k in record}
     if "selections" in record:
         worded["selections"] = [in_words(one) for one in record["selections"]]
-    return record | worded
+    return {**record, **worded}

@@ -31,7 +31,7 @@ def extremes(vectors: Sequence[Floats], most: int) -> Ints:
     return np.unique(found)
 
 
-def rounded(values: ArrayLike) -> Numbers:
+def rounded(values: ArrayLike | Numbers) -> Numbers:
     """With only the digits that a plot can show, and None for gaps.
 
     >>> rounded([1000.123456, 1001.5, np.nan])

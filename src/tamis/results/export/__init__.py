@@ -6,7 +6,7 @@ from tamis.results.export.program import Program
 from tamis.results.export.python import Python
 from tamis.results.export.spreadsheet import Spreadsheet
 from tamis.results.export.sql import Sql
-from tamis.results.record import Record
+from tamis.results.record import SelectionRecord
 
 WRITERS: dict[str, type[Python | Sql | Spreadsheet]] = {
     "python": Python,
@@ -15,7 +15,7 @@ WRITERS: dict[str, type[Python | Sql | Spreadsheet]] = {
 }
 
 
-def export(record: Record, model: Model, language: str) -> str:
+def export(record: SelectionRecord, model: Model, language: str) -> str:
     """See `Selection.export`."""
     if language not in WRITERS:
         raise unknown("language", str(language), WRITERS)

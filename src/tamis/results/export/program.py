@@ -34,7 +34,7 @@ from tamis.model.model import RAREST, Model
 from tamis.model.terms import Term
 from tamis.results.new_data import layout_of
 from tamis.results.predicting import labels_of, prediction_name, probability_names
-from tamis.results.record import Record
+from tamis.results.record import SelectionRecord
 
 
 class Node:
@@ -59,7 +59,7 @@ class Program:
         in_order: Whether any row needs an earlier one.
     """
 
-    def __init__(self, record: Record, model: Model) -> None:
+    def __init__(self, record: SelectionRecord, model: Model) -> None:
         self.layout, self.columns = layout_of(record["source"]), model.columns
         self._kinds = record["source"]["types"]
         self.in_order = bool(model.reach or (self.layout.step and self.columns))

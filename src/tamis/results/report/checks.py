@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 
 from tamis.errors import counted
-from tamis.results.record import Record
-from tamis.results.report.charts import Timeplots
+from tamis.results.check import CheckRecord
+from tamis.results.record import Fallback
 from tamis.results.report.summary import in_prose
 from tamis.results.report.wording import METRIC_NAMES, amount, few, score
 
@@ -22,7 +22,7 @@ _TROUBLES = {
 }
 
 
-def headline(record: Record) -> str:
+def headline(record: CheckRecord) -> str:
     troubled = [one["name"] for one in record["inputs"] if one["state"] != "ok"]
     if troubled:
         return f"The model of {record['target']} has trouble with {few(troubled)}"
@@ -33,7 +33,7 @@ def headline(record: Record) -> str:
     return f"The model of {record['target']} still holds"
 
 
-def summary(record: Record) -> str:
+def summary(record: CheckRecord) -> str:
     text, shown = f"Checked on {counted(record['rows'], 'row')}.", record["shown"]
     if not record["scores"]:
         return text
@@ -45,32 +45,24 @@ def summary(record: Record) -> str:
     return text + " It now does clearly worse, at least in the latest rows." * record["worse"]
 
 
-def input_rows(record: Record) -> list[list[str]]:
+def input_rows(record: CheckRecord) -> list[list[str]]:
     """Those in trouble first."""
     return [
         [
-            *(
-                one["name"],
-                one["state"],
-                f"{one['rows']:,}" * bool(one["rows"]),
-                one["since"] or "",
-            ),
-            *(
-                " to ".join(amount(x, digits=4) for x in one[key] or ())
-                for key in ("trained", "now")
-            ),
+            *(one["name"], one["state"], f"{one['rows']:,}" if one["rows"] else ""),
+            *(one["since"] or "", _range(one["trained"]), _range(one["now"])),
             *_fallback(one["fallback"], record["shown"]),
         ]
         for one in sorted(record["inputs"], key=lambda one: one["state"] == "ok")
     ]
 
 
-def period_titles(record: Record) -> list[str]:
+def period_titles(record: CheckRecord) -> list[str]:
     bias = ["Bias"] * (record["task"] == "regression")
     return ["From", "To", "Rows", *(METRIC_NAMES[name] for name in record["scores"]), *bias, ""]
 
 
-def period_rows(record: Record) -> list[list[str]]:
+def period_rows(record: CheckRecord) -> list[list[str]]:
     return [
         [
             *(one["start"], one["end"], f"{one['rows']:,}"),
@@ -82,7 +74,7 @@ def period_rows(record: Record) -> list[list[str]]:
     ]
 
 
-def troubles(record: Record) -> list[tuple[str, str]]:
+def troubles(record: CheckRecord) -> list[tuple[str, str]]:
     """Each input that is in trouble, and the trouble in words."""
     return [
         (
@@ -95,22 +87,22 @@ def troubles(record: Record) -> list[tuple[str, str]]:
     ]
 
 
-def place(moment: str, record: Record) -> float:
+def place(moment: str, record: CheckRecord) -> float:
     """Where a time that the record has in words lies on the axis of its trace."""
-    if record["recipe"]["time"]["dates"]:
+    if (time := record["recipe"]["time"]) and time["dates"]:
         return datetime.fromisoformat(moment).replace(tzinfo=UTC).timestamp()
     return float(moment)
 
 
-def onsets(record: Record) -> dict[str, float]:
+def onsets(record: CheckRecord) -> dict[str, float]:
     return {one["name"]: place(one["since"], record) for one in record["inputs"] if one["since"]}
 
 
-def plots(record: Record) -> Timeplots:
-    return Timeplots(record["exhibits"]["trace"], record["recipe"]["time"], "traces")
+def _range(ends: list[float | None] | None) -> str:
+    return " to ".join(amount(end, digits=4) for end in ends or ())
 
 
-def _fallback(fallback: Record | None, shown: str) -> tuple[str, str]:
+def _fallback(fallback: Fallback | None, shown: str) -> tuple[str, str]:
     if not fallback:
         return "", ""
     cost = fallback["cost_with" if fallback["substitute"] else "cost_without"]

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from tamis.options.durations import unit_for
-from tamis.results.exhibits import Trace
-from tamis.results.record import Record
-from tamis.results.report.charts import Timeplots, chart, dots, line
+from tamis.results.exhibits import MOST_CLASSES, Numbers, Trace
+from tamis.results.record import SelectionRecord, plain_data, scores_of
+from tamis.results.report.charts import Spec, Timeplots, chart, dots, line
 from tamis.results.report.summary import in_prose
 from tamis.results.report.wording import baseline_rows, step_seconds
 from tamis.results.traces import rounded, shortened
@@ -18,13 +18,12 @@ PAGE_VALUES = 200_000  # in the traces of many targets: about 1.4 MB
 FEWEST_ROWS = 120  # of a trace, however many there are
 PAGE_PICKS = 240  # that are drawn for many targets together
 FEWEST_PICKS = 3
-MOST_CLASSES = 12
 
 
 class Figures:
     """The charts of a selection, which is the `place`th of so many `among` one page."""
 
-    def __init__(self, record: Record, place: int = 0, among: int = 1) -> None:
+    def __init__(self, record: SelectionRecord, place: int = 0, among: int = 1) -> None:
         self.record, self.exhibits, self.key = record, record["exhibits"], f"plot-{place}"
         self.picks = self.exhibits["picks"][: max(PAGE_PICKS // among, FEWEST_PICKS)]
         self._rows = max(PAGE_VALUES // (among * (3 + len(self.picks))), FEWEST_ROWS)
@@ -43,17 +42,12 @@ class Figures:
     def _trace_of_samples(self) -> Trace:
         """Format 1 has only samples of the fit and of the held-out predictions."""
         fitted, tested = (
-            list(
-                zip(
-                    *(self.exhibits[part][key] for key in ("at", "actual", "predicted")),
-                    strict=True,
-                )
-            )
-            for part in ("in_sample", "held_out")
+            np.array([part["at"], part["actual"], part["predicted"]], np.float64)
+            for part in (self.exhibits["in_sample"], self.exhibits["held_out"])
         )
-        first, last = tested[0][0], tested[-1][0]
-        rows = tested + [row for row in fitted if not first <= row[0] <= last]
-        at, actual, predicted = map(list, zip(*sorted(rows, key=lambda row: row[0]), strict=True))
+        first, last = tested[0, [0, -1]].tolist()
+        rows = np.c_[tested, fitted[:, (fitted[0] < first) | (fitted[0] > last)]]
+        at, actual, predicted = plain_data(rows[:, rows[0].argsort(kind="stable")].tolist())
         lines: Trace = {"rows": self.record["rows"], "at": at, "inputs": []}
         return lines | {"actual": actual, "predicted": predicted, "held_out": [[first, last]]}
 
@@ -66,12 +60,17 @@ class Figures:
             min(row + reach, len(self.time.at) - 1)
         ]
 
-    def size_curve(self) -> Record:
+    def size_curve(self) -> Spec:
         verdict = self.record["verdict"]
         metric, baselines = verdict["shown"], verdict["baselines"]
         sizes = [0, *(point["k"] for point in verdict["curve"])]
-        scores = [baselines["no_skill"][metric], *(point["score"] for point in verdict["curve"])]
-        rivals = {key: baselines[key] for key in ("correlation", "all_columns") if key in baselines}
+        scores = [
+            scores_of(baselines["no_skill"])[metric],
+            *(point["score"] for point in verdict["curve"]),
+        ]
+        rivals = {
+            key: one for key, one in baselines.items() if key in ("correlation", "all_columns")
+        }
         lines = [
             line(row.label, sizes, [row.scores[metric]] * len(sizes), colour, dashed=True)
             for row, colour in zip(
@@ -86,11 +85,12 @@ class Figures:
             rules=[("x", len(self.record["features"]))],
         )
 
-    def predicted_against_actual(self) -> Record:
+    def predicted_against_actual(self) -> Spec:
         held_out, missed = self.exhibits["held_out"], self.exhibits.get("misses", [])
         every = -(-len(held_out["at"]) // self._rows)
         actual, predicted = (held_out[key][::every] for key in ("actual", "predicted"))
-        ends = [min(actual), max(actual)]
+        known = [value for value in actual if value is not None]
+        ends = [min(known), max(known)]
         series = [dots("Predicted", actual, predicted), line("Perfect", ends, ends, "grey")]
         if missed:
             x, y = ([miss[key] for miss in missed] for key in ("actual", "predicted"))
@@ -110,17 +110,18 @@ class Figures:
         return -(-3 * len(self.exhibits["target"]) // self._rows)
 
     @cached_property
-    def _target(self) -> tuple[Record, list[float | None]]:
+    def _target(self) -> tuple[Spec, Numbers]:
         values, classes = self.exhibits["target"][:: self._every], self.record["classes"]
         if not classes:
             return {}, values
-        strips = placed(values, classes, across=False)
+        strips = placed(np.array(values, np.float64), classes, across=False)
         return _axis(strips), rounded(strips.places)
 
-    def effect(self, place: int) -> Record:
+    def effect(self, place: int) -> Spec:
         """The target against a pick on some rows, and the model's curve through them."""
         sample, (y, target) = self.picks[place], self._target
-        across = placed(sample["values"][:: self._every], sample["levels"], across=True)
+        values = np.array(sample["values"][:: self._every], np.float64)
+        across = placed(values, sample["levels"], across=True)
         x = _axis(across) | {"name": "Column"}
         points = dots("Target", rounded(across.places), target, width=4)
         if not (curve := sample.get("effect")):
@@ -131,29 +132,29 @@ class Figures:
             places, heights = list(across.strips), [height.get(x) for x in across.strips.values()]
         elif not across.numeric:
             known = {place: x for place, x in across.strips.items() if x is not None}
-            places, heights = list(known), rounded(np.interp(list(known.values()), places, heights))
+            grid, means = np.array([places, heights], np.float64)
+            places, heights = list(known), rounded(np.interp(list(known.values()), grid, means))
         width = 0 if sample["levels"] else 2.2  # Levels have no order for a line to follow.
         model = line("Model", places, heights, "warm", width=width, marked=not across.numeric)
         if self.record["task"] == "regression":
             return chart(x, y, points, model, height=190)
         # A chance or a hazard is not on the scale of the target.
-        right: Record = {"colour": "warm"} | ({"ends": [0, 1]} if self.record["classes"] else {})
+        right: Spec = {"colour": "warm"} | ({"ends": [0, 1]} if self.record["classes"] else {})
         return chart(x, y, points, model | {"right": True}, height=190, right=right)
 
-    def response(self, place: int) -> Record | None:
+    def response(self, place: int) -> Spec | None:
         """How the prediction follows a lasting rise of a pick."""
         if not (curve := self.picks[place].get("response")):
             return None
-        unit, per_step = unit_for(
-            max(curve["x"]) + 0.5, step_seconds(self.record["recipe"]["time"])
-        )
-        after = rounded(np.multiply(curve["x"], per_step))
+        steps = np.array(curve["x"], np.float64)
+        unit, per_step = unit_for(steps.max() + 0.5, step_seconds(self.record["recipe"]["time"]))
+        after = rounded(steps * per_step)
         change = line("Change", after, curve["y"], "warm", width=2.2, style="steps")
         return chart(
             {"label": unit, "name": "After"}, {}, change, height=190, rules=[("y", 0), ("x", 0)]
         )
 
-    def alignment_loss(self) -> Record:
+    def alignment_loss(self) -> Spec:
         losses = self.exhibits["loss_history"]
         steps, lowest = list(range(len(losses))), np.fmin.accumulate(np.array(losses, np.float64))
         return chart(
@@ -164,5 +165,5 @@ class Figures:
         )
 
 
-def _axis(strips: Placed) -> Record:
+def _axis(strips: Placed) -> Spec:
     return {"marks": strips.marks, "numeric": strips.numeric} if strips.marks else {}

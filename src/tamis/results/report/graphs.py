@@ -1,10 +1,9 @@
 """What the terminal and the page say of a graph of tags."""
 
 from collections import Counter
-from typing import Any
 
 from tamis.errors import counted
-from tamis.results.record import Record
+from tamis.results.graph import Focus, GraphRecord, Link
 from tamis.results.report.wording import amount, few, number
 
 LINK_TITLES = ("From", "To", "Delay", "Gain", "Strength", "Remark")
@@ -16,20 +15,20 @@ KEY = (
 _UNSURE = "direction cannot be told"
 
 
-def links(record: Record) -> list[Record]:
+def links(record: GraphRecord) -> list[Link]:
     """The links, strongest first. A pair without a direction, listed both ways, comes once."""
-    once: dict[Any, Record] = {}
+    once: dict[object, Link] = {}
     for link in record["links"]:
         ends = link["source"], link["target"]
         once.setdefault(ends if link["directed"] else frozenset(ends), link)
     return list(once.values())
 
 
-def headline(record: Record) -> str:
+def headline(record: GraphRecord) -> str:
     return f"{counted(len(links(record)), 'link')} among {counted(len(record['tags']), 'tag')}"
 
 
-def summary(record: Record) -> str:
+def summary(record: GraphRecord) -> str:
     found = links(record)
     if not found:
         return "No tag predicts another better than chance and drift would explain."
@@ -45,7 +44,7 @@ def summary(record: Record) -> str:
     return " ".join(sentences)
 
 
-def link_rows(record: Record) -> list[list[str]]:
+def link_rows(record: GraphRecord) -> list[list[str]]:
     return [
         [
             *(link["source"], link["target"], link["delay"] if link["lag"] else "none"),
@@ -58,23 +57,23 @@ def link_rows(record: Record) -> list[list[str]]:
     ]
 
 
-def path_rows(record: Record) -> list[list[str]]:
+def path_rows(focus: Focus) -> list[list[str]]:
     """The paths into the tag that was asked about."""
     return [
         [" → ".join(p["tags"]), p["delay"], number(p["strength"]), _UNSURE * (not p["directed"])]
-        for p in record["focus"]["paths"]
+        for p in focus["paths"]
     ]
 
 
-def indirect_rows(record: Record) -> list[list[str]]:
+def indirect_rows(record: GraphRecord) -> list[list[str]]:
     return [[link["source"], link["target"], link["through"]] for link in record["indirect"]]
 
 
-def loop_lines(record: Record, most: int) -> list[str]:
+def loop_lines(record: GraphRecord, most: int) -> list[str]:
     return [few(loop, most) for loop in record["loops"]]
 
 
-def for_map(record: Record) -> Record:
+def for_map(record: GraphRecord) -> dict[str, object]:
     """What static/map.js needs. Links give their tags by place."""
     names = [tag["name"] for tag in record["tags"]]
     place = {name: row for row, name in enumerate(names)}

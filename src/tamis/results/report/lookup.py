@@ -2,19 +2,20 @@
 
 from collections import Counter
 
-from tamis.results.record import Record
+from tamis.results.exhibits import SIGNIFICANT
+from tamis.results.record import SelectionRecord
 from tamis.results.report.wording import duration, number, p_value
 
-SIGNIFICANT = 0.05
 
-
-def column_rows(record: Record) -> list[list[str]]:
+def column_rows(record: SelectionRecord) -> list[list[str]]:
     """The cells of the table of all columns."""
     columns, time = record["exhibits"]["columns"], record["recipe"]["time"]
-    fields = [columns[key] for key in ("name", "rank", "correlation", "adjusted_p", "status")]
     lags = columns.get("lag") or [None] * len(columns["name"])
+    figures = zip(columns["rank"], columns["correlation"], columns["adjusted_p"], lags, strict=True)
     rows = []
-    for name, rank, r, p, status, lag in zip(*fields, lags, strict=True):
+    for name, status, (rank, r, p, lag) in zip(
+        columns["name"], columns["status"], figures, strict=True
+    ):
         if status == "picked" and p is not None and p > SIGNIFICANT:
             status += "; it shows little by itself"
         elif lag:  # The correlation is taken without a delay, and can be far weaker.
@@ -23,14 +24,14 @@ def column_rows(record: Record) -> list[list[str]]:
     return rows
 
 
-def outcomes(record: Record, most: int = 6) -> list[tuple[str, int]]:
+def outcomes(record: SelectionRecord, most: int = 6) -> list[tuple[str, int]]:
     """The commonest fates of a column, without their particulars, and how many met each."""
     statuses = record["exhibits"]["columns"]["status"]
     fates = ("covered by" if s.startswith("covered by ") else s.partition(":")[0] for s in statuses)
     return Counter(fates).most_common(most)
 
 
-def packed(rows: list[list[str]]) -> Record:
+def packed(rows: list[list[str]]) -> dict[str, object]:
     """Rows in which a long cell that recurs is a place among `phrases`."""
     counts = Counter(cell for row in rows for cell in row if len(cell) > 8)
     phrases = {cell: place for place, cell in enumerate(c for c, n in counts.items() if n > 1)}

@@ -11,14 +11,15 @@ import jinja2
 
 import tamis
 from tamis.errors import TamisError, counted
-from tamis.results.record import Record
+from tamis.results.record import sentences
 from tamis.results.report import checks, contrasts, graphs, lookup, picks, studies, summary, wording
-from tamis.results.report.charts import Charts
+from tamis.results.report.charts import Charts, Timeplots
 from tamis.results.report.figures import Figures
 from tamis.results.report.text import plain
+from tamis.results.result import AnyRecord
 
 
-def render(record: Record) -> str:
+def render(record: AnyRecord) -> str:
     """The whole page of any kind of result."""
     try:
         return (
@@ -32,7 +33,7 @@ def render(record: Record) -> str:
         ) from error
 
 
-def render_inline(record: Record) -> str:
+def render_inline(record: AnyRecord) -> str:
     """The page in a frame, which keeps its styles and scripts apart from a notebook's."""
     return (
         '<iframe title="Tamis report" sandbox="allow-scripts" '
@@ -58,11 +59,13 @@ def _templates() -> jinja2.Environment:
         digits="{:,}".format,
         leading=wording.leading,
         picks=picks.Pick.all,
+        sentences=sentences,
     )
     templates.filters["zip"] = lambda *lists: list(zip(*lists, strict=True))
     templates.globals.update(
         counted=counted,
         Figures=Figures,
+        Timeplots=Timeplots,
         Pick=picks.Pick,
         checks=checks,
         contrasts=contrasts,

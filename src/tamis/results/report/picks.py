@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from tamis.results.record import Record
+from tamis.results.exhibits import PickSample
+from tamis.results.record import SelectionRecord
 from tamis.results.report.summary import in_prose
 from tamis.results.report.wording import amount, duration, number, score
 
@@ -17,14 +18,16 @@ TURN = 0.2  # A curve has a peak if it falls back on both sides by this share of
 class Pick:
     """One of a selection's features, in words. Whatever the result lacks is empty."""
 
-    def __init__(self, record: Record, place: int) -> None:
+    def __init__(self, record: SelectionRecord, place: int) -> None:
         self.record, self.facts = record, record["features"][place]
         self.name, self.mark = self.facts["name"], self.facts["mark"]
-        samples = record.get("exhibits", {}).get("picks", [])
-        self._sample = samples[place] if place < len(samples) else {}
+        samples = record["exhibits"]["picks"]
+        self._sample = (
+            samples[place] if place < len(samples) else PickSample(values=[], levels=None)
+        )
 
     @classmethod
-    def all(cls, record: Record, most: int | None = None) -> list["Pick"]:
+    def all(cls, record: SelectionRecord, most: int | None = None) -> list["Pick"]:
         return [cls(record, place) for place in range(len(record["features"][:most]))]
 
     @property
@@ -136,7 +139,7 @@ class Pick:
 
     @property
     def _range(self) -> str:
-        grid = self._sample["effect"]["x"]
+        grid = curve["x"] if (curve := self._sample.get("effect")) else [None]
         return f"{amount(grid[0], digits=4)} to {amount(grid[-1], digits=4)}"
 
     def _size(self, change: float) -> str:
@@ -151,7 +154,7 @@ class Pick:
         return f"{'raises' if change > 0 else 'lowers'} {self.outcome} by {self._size(change)}"
 
     def _shape(self) -> str:
-        gain, levels = self.facts["gain"], self._sample.get("levels")
+        gain, levels = self.facts["gain"], self._sample["levels"]
         if self._curve is not None:
             x, y = self._curve
             if levels:
@@ -171,7 +174,7 @@ class Pick:
         return f"each unit more {self._moves(gain)}" if gain else ""
 
 
-def highlights(record: Record) -> list[tuple[Pick, str]]:
+def highlights(record: SelectionRecord) -> list[tuple[Pick, str]]:
     """The most important picks with what each does. Those of `fdr` are told by their tests."""
     picks, tests = Pick.all(record), record["exhibits"].get("volcano")
     if tests and "q" in filled(picks):

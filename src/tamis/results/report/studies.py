@@ -3,15 +3,15 @@
 import numpy as np
 
 from tamis.results.exhibits import RiskGroup, Spectra, Volcano
-from tamis.results.record import Record
-from tamis.results.report.charts import chart, dots, line
+from tamis.results.record import Band
+from tamis.results.report.charts import Spec, chart, dots, line
 from tamis.results.traces import rounded
 
 COLOURS = ("accent", "grey", "warm", "violet")
 MARKS = 24  # names along a spectrum, of which as many are shown as fit
 
 
-def survival(groups: list[RiskGroup], target: str) -> Record:
+def survival(groups: list[RiskGroup], target: str) -> Spec:
     curves = (
         line(group["name"], **group["survival"], colour=colour, style="steps", width=2)
         for group, colour in zip(groups, COLOURS, strict=False)
@@ -20,7 +20,7 @@ def survival(groups: list[RiskGroup], target: str) -> Record:
     return chart({"label": target}, share, *curves, height=300)
 
 
-def spectra(means: Spectra, bands: list[Record], chosen: list[str]) -> Record:
+def spectra(means: Spectra, bands: list[Band], chosen: list[str]) -> Spec:
     """Mean spectra by column number, with the bands shaded and a line at each pick."""
     names, places = means["names"], list(range(len(means["names"])))
     place = dict(zip(names, places, strict=True))
@@ -40,7 +40,7 @@ def spectra(means: Spectra, bands: list[Record], chosen: list[str]) -> Record:
     )
 
 
-def volcano(tests: Volcano, chosen: list[str]) -> Record:
+def volcano(tests: Volcano, chosen: list[str]) -> Spec:
     heights = -np.log10(np.maximum(np.array(tests["p_value"], np.float64), 1e-300))
     effects, names = np.array(tests["effect"], np.float64), np.array(tests["names"], object)
     listed = np.isin(names, chosen)

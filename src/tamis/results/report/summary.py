@@ -5,8 +5,19 @@ from collections import Counter
 from typing import NamedTuple
 
 from tamis.errors import counted
-from tamis.results.record import Record
+from tamis.results.record import (
+    Baseline,
+    ComparisonRecord,
+    Contender,
+    Positive,
+    Scores,
+    SelectionRecord,
+    SelectionsRecord,
+    scores_of,
+    sentences,
+)
 from tamis.results.report.wording import ERRORS, METRIC_NAMES, amount, few, joined, leading, score
+from tamis.results.result import AnyRecord
 
 CLOSE = 0.1  # Scores are alike if their distances from perfect differ by no larger a share.
 RARE = 1 / 3  # Below this share of a class, never predicting it already looks accurate.
@@ -49,7 +60,7 @@ def in_prose(metric: str) -> str:
     return name if name.isupper() else name.lower()
 
 
-def title(record: Record) -> str:
+def title(record: SelectionRecord | SelectionsRecord | ComparisonRecord) -> str:
     if record["kind"] == "selections":
         targets = len(record["selections"]) + len(record["failures"])
         return f"Columns chosen for {counted(targets, 'target')}"
@@ -60,11 +71,11 @@ def title(record: Record) -> str:
     return f"{counted(len(record['features']), 'column')} chosen for {record['target']}"
 
 
-def against_baselines(ours: float | None, baselines: Record, metric: str) -> str:
+def against_baselines(ours: float | None, baselines: dict[str, Baseline], metric: str) -> str:
     """The baselines that a score beats, and those that it does not."""
     groups: dict[str, list[str]] = {"better than": [], "about the same as": [], "worse than": []}
     for key, name in _RIVALS.items():
-        theirs = baselines.get(key, {}).get(metric)
+        theirs = scores_of(baselines.get(key, {})).get(metric)
         if ours is not None and theirs is not None:
             groups[_outcome(ours, theirs, metric)].append(f"{name} ({score(metric, theirs)})")
     clauses = [f"{outcome} {joined(names)}" for outcome, names in groups.items() if names]
@@ -81,19 +92,18 @@ class Answer(NamedTuple):
     after: str
 
 
-def answer(record: Record) -> Answer:
+def answer(record: SelectionRecord) -> Answer:
     verdict, fair = record["verdict"], leading(record)
     shown, own = verdict["shown"], verdict["held_out"]
     scores, metric = (fair or verdict)["held_out"], in_prose(shown)
-    rows = _SCOPES.get(verdict["scope"], "rows that had no part in the choice")
+    rows = _SCOPES.get(verdict["scope"] or "", "rows that had no part in the choice")
     before, after = f"On {rows}, ", f" ({metric} {score(shown, scores[shown])})."
     if fair:
         lacking = few(fair["columns"], 2)
         before = f"Without the columns that {fair['reason']} ({lacking}), and on {rows}, "
         after += f" With them, {metric} is {score(shown, own[shown])}."
-    return Answer(
-        before, (not fair and _detection(verdict["positive"])) or typical_error(scores), after
-    )
+    detection = "" if fair else _detection(verdict["positive"])
+    return Answer(before, detection or _typical_error(scores), after)
 
 
 class Overview(NamedTuple):
@@ -108,7 +118,7 @@ class Overview(NamedTuple):
     cautions: int
 
 
-def overview(record: Record) -> Overview:
+def overview(record: SelectionRecord) -> Overview:
     verdict, fair = record["verdict"], leading(record)
     shown = verdict["shown"]
     return Overview(
@@ -117,12 +127,12 @@ def overview(record: Record) -> Overview:
         picks=fair["features"] if fair else [pick["name"] for pick in record["features"]],
         marked=fair["columns"] if fair else [],
         with_marked=verdict["held_out"][shown],
-        usual=verdict["baselines"]["correlation"][shown],
+        usual=scores_of(verdict["baselines"]["correlation"])[shown],
         cautions=len(other_cautions(record)),
     )
 
 
-def typical_error(scores: Record) -> str:
+def _typical_error(scores: Scores) -> str:
     """How far off a prediction is, in terms that need no statistics."""
     if scores.get("mae") is not None:
         return f"the prediction is typically off by {amount(scores['mae'])}"
@@ -135,7 +145,7 @@ def typical_error(scores: Record) -> str:
     return "the prediction is scored"
 
 
-def _detection(positive: Record | None) -> str:
+def _detection(positive: Positive | None) -> str:
     """How well a rare class is found. Accuracy would mostly tell of the common one."""
     if (
         not positive
@@ -147,12 +157,24 @@ def _detection(positive: Record | None) -> str:
     return f"{found}, and {positive['precision']:.0%} of those flagged are right"
 
 
-def other_cautions(record: Record) -> list[str]:
+def cautions(record: AnyRecord) -> list[str]:
+    if record["kind"] == "selection" or record["kind"] == "comparison":
+        return sentences(record["cautions"])
+    return []
+
+
+def other_cautions(record: SelectionRecord) -> list[str]:
     """The cautions but for the one that nothing was chosen, which the page says first."""
-    return record["cautions"][not record["features"] :]
+    return cautions(record)[not record["features"] :]
 
 
-def agreement(methods: list[Record]) -> list[str]:
+def other_notes(record: AnyRecord) -> list[str]:
+    """The notes that are not shown as cautions."""
+    shown = cautions(record)
+    return [line for line in sentences(record["notes"]) if line not in shown]
+
+
+def agreement(methods: list[Contender]) -> list[str]:
     """The columns that any method chose: those of most methods first, then the best method's."""
     votes = Counter(name for entry in methods for name in entry["features"])
     return [name for name, _ in votes.most_common()]
@@ -168,11 +190,11 @@ def share(value: float | None, among: list[float | None]) -> float:
     return value / max(filter(None, [value, *among])) if value and value > 0 else 0.0
 
 
-def ties(record: Record) -> list[str]:
+def ties(record: ComparisonRecord) -> list[str]:
     """The methods whose scores cannot be told from the best one's."""
     best, *others = record["methods"]
 
-    def tied(entry: Record) -> bool:
+    def tied(entry: Contender) -> bool:
         """Format 1 has no paired test, only the spread between folds."""
         if entry["tied"] is not None:
             return entry["tied"]
@@ -181,7 +203,7 @@ def ties(record: Record) -> list[str]:
     return [entry["method"] for entry in others if tied(entry)]
 
 
-def ranking(record: Record) -> str:
+def ranking(record: ComparisonRecord) -> str:
     """Whether a comparison has a winner."""
     best, *others = (entry["method"] for entry in record["methods"])
     if tied := ties(record):
@@ -189,7 +211,7 @@ def ranking(record: Record) -> str:
     return f"No other method comes within noise of {best}." if others else ""
 
 
-def leaked(entry: Record, metric: str) -> str:
+def leaked(entry: Contender, metric: str) -> str:
     """What a method of a comparison picks and scores if it may use leaks."""
     if not entry["leaks"]:
         return ""

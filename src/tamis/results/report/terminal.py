@@ -6,10 +6,28 @@ from collections.abc import Callable, Iterator
 from rich.console import Console, Group, RenderableType
 
 from tamis.errors import counted
-from tamis.results.record import Record
+from tamis.results.check import CheckRecord
+from tamis.results.contrast import ContrastRecord
+from tamis.results.graph import GraphRecord
+from tamis.results.record import (
+    ComparisonRecord,
+    Reference,
+    SelectionRecord,
+    SelectionsRecord,
+    features_of,
+)
 from tamis.results.report import checks, contrasts, graphs
 from tamis.results.report.picks import Pick, filled
-from tamis.results.report.summary import answer, in_prose, leaked, overview, ranking, title
+from tamis.results.report.summary import (
+    answer,
+    cautions,
+    in_prose,
+    leaked,
+    other_notes,
+    overview,
+    ranking,
+    title,
+)
 from tamis.results.report.tables import Listing, add_row, new_table, remark
 from tamis.results.report.text import plain
 from tamis.results.report.wording import (
@@ -26,26 +44,27 @@ from tamis.results.report.wording import (
     set_aside,
     suggestive,
 )
+from tamis.results.result import AnyRecord
 
 LONGEST_FORMULA = 600  # characters. The page and the record have any longer one.
 MOST_LOOPS = 10
 
 
-def layout(record: Record) -> Group:
+def layout(record: AnyRecord) -> Group:
     """The answer, without its notes. Cautions come right after its first line."""
-    first, *rest = _LAYOUTS[record["kind"]](record)
-    cautions = (remark("Caution:", line, "yellow") for line in record.get("cautions", []))
-    return Group(first, *cautions, *rest)
+    first, *rest = _parts(record)
+    return Group(first, *(remark("Caution:", line, "yellow") for line in cautions(record)), *rest)
 
 
-def notes(record: Record) -> Group:
+def notes(record: AnyRecord) -> Group:
     """What was done to the data, and what the method has to say. Cautions are in `layout`."""
-    lines = [note for note in record.get("notes", []) if note not in record.get("cautions", [])]
-    lines += set_aside(record.get("excluded", []))
+    lines = other_notes(record)
+    if record["kind"] == "selection" or record["kind"] == "graph" or record["kind"] == "contrast":
+        lines += set_aside(record["excluded"])
     return Group(*(remark("Note:", line, "dim") for line in lines))
 
 
-def as_text(record: Record) -> str:
+def as_text(record: AnyRecord) -> str:
     text = io.StringIO()
     Console(file=text, width=100, color_system=None, force_jupyter=False).print(
         layout(record), notes(record)
@@ -53,7 +72,23 @@ def as_text(record: Record) -> str:
     return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
-def _selection(record: Record) -> Iterator[RenderableType]:
+def _parts(record: AnyRecord) -> Iterator[RenderableType]:
+    match record["kind"]:
+        case "selection":
+            return _selection(record)
+        case "selections":
+            return _selections(record)
+        case "comparison":
+            return _comparison(record)
+        case "graph":
+            return _graph(record)
+        case "contrast":
+            return _contrast(record)
+        case "check":
+            return _check(record)
+
+
+def _selection(record: SelectionRecord) -> Iterator[RenderableType]:
     verdict = record["verdict"]
     yield plain(headline(record), "bold")
     if record["features"]:
@@ -72,13 +107,16 @@ def _selection(record: Record) -> Iterator[RenderableType]:
     for label, scores, ours in score_rows(record):
         add_row(table, [label, *(score(name, scores.get(name)) for name in metrics)], "bold" * ours)
         if scores is verdict["held_out"] and record["features"]:
-            for words, key in (("  ± between folds", "spread"), ("  in sample", "in_sample")):
+            for words, more in (
+                ("± between folds", verdict["spread"]),
+                ("in sample", verdict["in_sample"]),
+            ):
                 add_row(
-                    table, [words, *(score(name, verdict[key][name]) for name in metrics)], "dim"
+                    table, [f"  {words}", *(score(name, more[name]) for name in metrics)], "dim"
                 )
     yield table
     yield plain(how_scored(record))
-    if usual := verdict["baselines"]["correlation"]["features"]:
+    if usual := features_of(verdict["baselines"]["correlation"]):
         yield plain(f"The usual ranking gives {few(usual, 8)}.")
     for other in record["without"]:
         picks = few(other["features"], 12) or "none"
@@ -87,13 +125,13 @@ def _selection(record: Record) -> Iterator[RenderableType]:
         yield from _reference(record["reference"])
 
 
-def _picks(record: Record) -> Iterator[RenderableType]:
+def _picks(record: SelectionRecord) -> Iterator[RenderableType]:
     picks = Pick.all(record)
     has = filled(picks)
     unsteady = any(len(set(pick.facts["holds"] or ())) > 1 for pick in picks)
     cells: dict[str, Callable[[Pick], str]] = {
         "Column": lambda pick: pick.name + (f" ({pick.mark})" if pick.mark else ""),
-        "Description": lambda pick: pick.facts["description"],
+        "Description": lambda pick: pick.facts["description"] or "",
         "Effect": lambda pick: pick.difference,
         "q": lambda pick: pick.q,
         "Gain": lambda pick: pick.gain,
@@ -116,7 +154,7 @@ def _picks(record: Record) -> Iterator[RenderableType]:
     )
 
 
-def _key(record: Record) -> Iterator[tuple[str, str, str]]:
+def _key(record: SelectionRecord) -> Iterator[tuple[str, str, str]]:
     if volcano := record["exhibits"].get("volcano"):
         yield "q", "Effect", volcano["measure"]
     outcomes = {pick.outcome for pick in Pick.all(record) if pick.gain}
@@ -126,7 +164,7 @@ def _key(record: Record) -> Iterator[tuple[str, str, str]]:
     yield "loss", "Loss without", f"in held-out {in_prose(record['verdict']['shown'])}"
 
 
-def _reference(reference: Record) -> Iterator[RenderableType]:
+def _reference(reference: Reference) -> Iterator[RenderableType]:
     outcome = (
         f"Beside your list, the picks are {reference['outcome']}. " if reference["outcome"] else ""
     )
@@ -140,7 +178,7 @@ def _reference(reference: Record) -> Iterator[RenderableType]:
     yield table
 
 
-def _selections(record: Record) -> Iterator[RenderableType]:
+def _selections(record: SelectionsRecord) -> Iterator[RenderableType]:
     yield plain(title(record), "bold")
     rows = []
     for one in record["selections"]:
@@ -158,7 +196,7 @@ def _selections(record: Record) -> Iterator[RenderableType]:
         yield remark("Failed:", f"{failure['target']}: {failure['error']}", "red")
 
 
-def _comparison(record: Record) -> Iterator[RenderableType]:
+def _comparison(record: ComparisonRecord) -> Iterator[RenderableType]:
     shown, best = record["shown"], record["methods"][0]
     yield plain(headline(record), "bold")
     yield plain(ranking(record))
@@ -180,20 +218,20 @@ def _comparison(record: Record) -> Iterator[RenderableType]:
     )
 
 
-def _graph(record: Record) -> Iterator[RenderableType]:
+def _graph(record: GraphRecord) -> Iterator[RenderableType]:
     yield plain(graphs.headline(record), "bold")
     yield plain(graphs.summary(record))
     if (focus := record["focus"]) and not focus["paths"]:
         yield plain(f"No path leads into {focus['tag']}.")
     elif focus:
-        yield Listing(graphs.PATH_TITLES, graphs.path_rows(record), ("Delay", "Strength"))
+        yield Listing(graphs.PATH_TITLES, graphs.path_rows(focus), ("Delay", "Strength"))
     elif record["links"]:
         yield Listing(graphs.LINK_TITLES, graphs.link_rows(record), ("Delay", "Gain", "Strength"))
         yield plain(graphs.KEY, "dim")
     yield from (remark("Loop:", loop, "") for loop in graphs.loop_lines(record, 8)[:MOST_LOOPS])
 
 
-def _contrast(record: Record) -> Iterator[RenderableType]:
+def _contrast(record: ContrastRecord) -> Iterator[RenderableType]:
     yield plain(contrasts.headline(record), "bold")
     yield plain(contrasts.periods(record))
     if tags := record["features"] or record["near_misses"]:
@@ -207,7 +245,7 @@ def _contrast(record: Record) -> Iterator[RenderableType]:
         yield Listing(("Driver", "Contribution"), shares, ["Contribution"])
 
 
-def _check(record: Record) -> Iterator[RenderableType]:
+def _check(record: CheckRecord) -> Iterator[RenderableType]:
     yield plain(checks.headline(record), "bold")
     yield plain(checks.summary(record))
     if record["inputs"]:
@@ -216,13 +254,3 @@ def _check(record: Record) -> Iterator[RenderableType]:
     if record["periods"]:
         titles = checks.period_titles(record)
         yield Listing(titles, checks.period_rows(record), titles[2:])
-
-
-_LAYOUTS: dict[str, Callable[[Record], Iterator[RenderableType]]] = {
-    "selection": _selection,
-    "selections": _selections,
-    "comparison": _comparison,
-    "graph": _graph,
-    "contrast": _contrast,
-    "check": _check,
-}

@@ -1,10 +1,21 @@
 """The words and numbers that the terminal and the page share."""
 
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tamis.errors import counted
 from tamis.options.durations import spell_steps
+from tamis.results.record import (
+    Baseline,
+    ComparisonRecord,
+    Excluded,
+    Scores,
+    SelectionRecord,
+    TimeAxis,
+    Variant,
+    features_of,
+    scores_of,
+)
 
 METRIC_NAMES = {
     "mae": "MAE",
@@ -24,7 +35,7 @@ class ScoreRow(NamedTuple):
     """One line of the verdict's table."""
 
     label: str
-    scores: dict[str, Any]
+    scores: Scores
     ours: bool = False
 
 
@@ -60,15 +71,15 @@ def p_value(p: float | None) -> str:
     return "< 0.001" if p is not None and p < 0.001 else number(p)
 
 
-def step_seconds(time: dict[str, Any] | None) -> float | None:
+def step_seconds(time: TimeAxis | None) -> float | None:
     return time["step"] if time and time["dates"] else None
 
 
-def duration(steps: float, time: dict[str, Any] | None) -> str:
+def duration(steps: float, time: TimeAxis | None) -> str:
     return spell_steps(steps, step_seconds(time))
 
 
-def moment(at: float | None, time: dict[str, Any] | None) -> str:
+def moment(at: float | None, time: TimeAxis | None) -> str:
     """A place on the axis of time, as a user would write it."""
     if at is None:
         return "–"
@@ -87,40 +98,45 @@ def score(metric: str, value: float | None) -> str:
     return f"{value:.3g}" if tiny else number(value)
 
 
-def headline(record: dict[str, Any]) -> str:
+def headline(record: SelectionRecord | ComparisonRecord) -> str:
     """The question: the target, the task and the size of the table."""
-    task, positive = record["task"], record.get("verdict", {}).get("positive")
-    if positive:
-        task += f", positive class {positive['label']!r} ({positive['share']:.0%})"
-    elif record.get("classes"):
-        task += f", {len(record['classes'])} classes"
+    task: str = record["task"]
+    if record["kind"] == "selection":
+        if positive := record["verdict"]["positive"]:
+            task += f", positive class {positive['label']!r} ({positive['share']:.0%})"
+        elif record["classes"]:
+            task += f", {len(record['classes'])} classes"
     rows = counted(record["rows"], "row")
     columns = counted(record["candidates"], "candidate column")
     return f"{record['target']}: {task}; {rows}, {columns}"
 
 
-def baseline_rows(baselines: dict[str, Any], task: str) -> list[ScoreRow]:
-    usual = baselines.get("correlation", {"features": []})
+def baseline_rows(baselines: dict[str, Baseline], task: str) -> list[ScoreRow]:
+    yours, usual = (features_of(baselines.get(key, {})) for key in ("reference", "correlation"))
     ranking = "correlation" if task == "regression" else "F"
     labels = {
-        "reference": f"Your list of {len(baselines.get('reference', {}).get('features', []))}",
+        "reference": f"Your list of {len(yours)}",
         "all_columns": "All columns",
-        "correlation": f"Top {len(usual['features'])} by {ranking}",
+        "correlation": f"Top {len(usual)} by {ranking}",
         "random": "As many at random",
         "last_value": "Last known value",
         "no_skill": "No skill",
     }
     if sample := baselines.get("all_columns", {}).get("rows"):
         labels["all_columns"] += f", on {sample:,.0f} of the rows"
-    return [ScoreRow(label, baselines[key]) for key, label in labels.items() if key in baselines]
+    return [
+        ScoreRow(label, scores_of(baselines[key]))
+        for key, label in labels.items()
+        if key in baselines
+    ]
 
 
-def leading(record: dict[str, Any]) -> dict[str, Any] | None:
+def leading(record: SelectionRecord) -> Variant | None:
     """If leaks or the target's own loop flatter the score, the answer without all of them."""
     return next((one for one in record["without"][::-1] if one["kind"] != "follows"), None)
 
 
-def score_rows(record: dict[str, Any]) -> list[ScoreRow]:
+def score_rows(record: SelectionRecord) -> list[ScoreRow]:
     """The picks, with and without marked columns, and the baselines. The fair score is first."""
     verdict, fair = record["verdict"], leading(record)
     own = ScoreRow(
@@ -134,7 +150,7 @@ def score_rows(record: dict[str, Any]) -> list[ScoreRow]:
     return ours + baseline_rows(verdict["baselines"], record["task"])
 
 
-def how_scored(record: dict[str, Any]) -> str:
+def how_scored(record: SelectionRecord) -> str:
     verdict = record["verdict"]
     model = MODEL_NAMES.get(verdict["model"], verdict["model"])
     fitted = f", and fitted with {model}" if record["features"] else ""
@@ -144,13 +160,13 @@ def how_scored(record: dict[str, Any]) -> str:
     return words
 
 
-def bands(record: dict[str, Any]) -> str:
+def bands(record: SelectionRecord) -> str:
     """The stretches of a spectrum in which the picks lie."""
     spans = [" to ".join(dict.fromkeys([band["first"], band["last"]])) for band in record["bands"]]
     return f"The picks lie in {counted(len(spans), 'band')}: {few(spans, 12)}."
 
 
-def suggestive(record: dict[str, Any]) -> list[list[str]]:
+def suggestive(record: SelectionRecord) -> list[list[str]]:
     """The name, delay and p-value of the columns that came closest."""
     time = record["recipe"]["time"]
     return [
@@ -166,7 +182,7 @@ def few(names: list[str], most: int = 3) -> str:
     return f"{', '.join(names[:most])} and {len(names) - most:,} more"
 
 
-def set_aside(columns: list[dict[str, Any]], most: int = 3) -> list[str]:
+def set_aside(columns: list[Excluded], most: int = 3) -> list[str]:
     """A sentence for each reason why columns were no candidates."""
     by_reason: dict[str, list[str]] = {}
     for column in columns:
