@@ -198,5 +198,5 @@ def test_readings_that_only_another_column_tells_apart_are_not_merged(load, refu
 
 
 def test_a_grid_must_fit_in_memory(refusal, monkeypatch):
-    monkeypatch.setattr("tamis.data.readers.historian.grid.free_memory", lambda: 10**6)
+    monkeypatch.setattr("tamis._engine.memory.free_memory", lambda: 10**6)
     assert "1 MB is free" in refusal("t,x\n2024-01-01,1\n2024-01-02,2\n", every="1s")

@@ -48,6 +48,16 @@ def free_memory(root: Path = Path("/")) -> int:
     return min([psutil.virtual_memory().available, *_left_in_groups(root)])
 
 
+def check_free(n_bytes: int, job: str, remedy: str) -> None:
+    """Refuse a job that would not fit, before it starts."""
+    if n_bytes > (free := free_memory()):
+        # The size of a thousand-qubit state does not fit in a float.
+        size = spell_size(n_bytes) if n_bytes < 2**60 else f"2^{n_bytes.bit_length()} bytes"
+        raise TamisError(
+            f"{job} would need {size} of memory, and {spell_size(free)} is free. {remedy}"
+        )
+
+
 def _left_in_groups(root: Path) -> Iterator[int]:
     """The room under each limit on this process, which may be set on any group above it."""
     groups = [Path()]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tamis._engine.memory import free_memory, spell_size
+from tamis._engine.memory import check_free
 from tamis.arrays import Floats
 from tamis.data.table import as_table
 from tamis.errors import TamisError, counted
@@ -48,9 +48,5 @@ def check_theta(feature_map: FeatureMap, theta: Any) -> Floats:
 
 
 def check_memory(n_bytes: int, job: str, remedy: str = "Use fewer rows.") -> None:
-    if n_bytes > SMALL and n_bytes > (free := free_memory()):
-        # The size of a thousand-qubit state does not fit in a float.
-        size = spell_size(n_bytes) if n_bytes < 2**60 else f"2^{n_bytes.bit_length()} bytes"
-        raise TamisError(
-            f"{job} would need {size} of memory, and {spell_size(free)} is free. {remedy}"
-        )
+    if n_bytes > SMALL:
+        check_free(n_bytes, job, remedy)

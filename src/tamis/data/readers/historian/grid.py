@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 import numpy as np
 import polars as pl
 
-from tamis._engine.memory import free_memory, spell_size
+from tamis._engine.memory import check_free
 from tamis.arrays import Ints
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.reading import Reading
@@ -34,7 +34,7 @@ _ROUND_STEPS = _SECOND * np.array(
 _HELD_INTERVALS = 3
 _WORKING_COLUMNS = 5  # the times, and what it takes to fill one column
 _MOST_PROBED = 5  # signals that show the order of a file
-_SMALL_GRID = 100_000  # rows
+_SMALL_GRID = 100_000  # rows that cost too little to refuse, even if one wrong date made them
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +53,7 @@ class Signal:
             rows, times, steps = rows[::-1], times[::-1], -steps[::-1]
         if not len(back := np.flatnonzero(steps < 0)):
             return times, rows
+        # Clocks go back by an hour, once a year, between 23:00 and 04:00.
         at_night = (times[back] + _HOUR) % _DAY < 5 * _HOUR
         yearly = (np.diff(times[back]) > 300 * _DAY).all()
         if yearly and at_night.all() and steps.min() >= -_HOUR:
@@ -102,6 +103,7 @@ def on_one_axis(
         age = known if known and max_age is None else _age(times, step, max_age)
         parts.append(_held(signal.values, times, rows, grid, age))
         holds |= dict.fromkeys(names, age)
+    # A clock change repeats a few times. So many repeats mean that the tag alone is no key.
     if n_replaced > sum(len(signal.rows) for signal in signals) / 5 and not options.every:
         raise TamisError(
             f"{counted(n_replaced, 'reading')} share their tag and time with another. If a further "
@@ -202,11 +204,8 @@ def _grid(signals: Sequence[Signal], step: int, origin: int) -> Ints:
             f"{counted(n_columns, 'tag')}, past the limit of {MOST_ROWS:,} rows or "
             f"{MOST_CELLS:,} cells. Check those times, or give a longer --every."
         )
-    if (n_bytes := 8 * n_rows * (n_columns + _WORKING_COLUMNS)) > (free := free_memory()):
-        raise TamisError(
-            f"{span}, so a step of {_spelled(step)} needs {spell_size(n_bytes)} of memory, and "
-            f"{spell_size(free)} is free. Give a longer --every."
-        )
+    n_bytes = 8 * n_rows * (n_columns + _WORKING_COLUMNS)
+    check_free(n_bytes, f"{span}, so a step of {_spelled(step)}", "Give a longer --every.")
     return origin + step * np.arange(first, last + 1)
 
 

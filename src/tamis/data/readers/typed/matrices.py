@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from tamis._engine.memory import free_memory, spell_size
+from tamis._engine.memory import check_free
 from tamis.data.readers.archives import check_unpacked, is_packed, whole
 from tamis.data.readers.names import check_width
 from tamis.data.readers.plan import Plan
@@ -43,13 +43,10 @@ def read_matrix(path: Path, form: str, options: Plan) -> Reading:
 
 
 def as_reading(matrix: Matrix, path: Path) -> Reading:
-    if (n_bytes := matrix.dense_bytes) > (free := free_memory()):
-        raise TamisError(
-            f"As a frame, {path} needs {spell_size(n_bytes)} of memory, and {spell_size(free)} is "
-            "free. Give it alone to select, with no reading option, and it stays sparse."
-        )
+    remedy = "Give it alone to select, with no reading option, and it stays sparse."
+    check_free(matrix.dense_bytes, f"As a frame, {path}", remedy)
     values = matrix.values.toarray("F") if matrix.is_sparse else np.asfortranarray(matrix.values)
-    columns = [_series(name, line) for name, line in zip(matrix.names, values.T, strict=True)]
+    columns = map(_series, matrix.names, values.T)
     return Reading(pl.DataFrame([*columns, *matrix.others]), matrix.notes)
 
 
@@ -172,16 +169,19 @@ def _is_usable(array: Any) -> bool:
 def _columns(name: str, array: Any) -> list[pl.Series]:
     if array.dtype.names:
         return [column for field in array.dtype.names for column in _columns(field, array[field])]
-    lines = array.reshape(len(array), -1).T
-    return [_series(f"{name}{j}" if len(lines) > 1 else name, line) for j, line in enumerate(lines)]
+    vectors = array.reshape(len(array), -1).T
+    return [
+        _series(f"{name}{j}" if len(vectors) > 1 else name, vector)
+        for j, vector in enumerate(vectors)
+    ]
 
 
-def _series(name: str, line: Any) -> pl.Series:
-    if line.dtype.kind in "OUS":
-        cells = [cell.decode() if isinstance(cell, bytes) else cell for cell in line.tolist()]
+def _series(name: str, vector: Any) -> pl.Series:
+    if vector.dtype.kind in "OUS":
+        cells = [cell.decode() if isinstance(cell, bytes) else cell for cell in vector.tolist()]
         return pl.Series(name, cells, pl.String).str.strip_chars()
-    plain = "M8[us]" if line.dtype.kind == "M" else line.dtype.newbyteorder("=")
-    return pl.Series(name, np.ascontiguousarray(line, plain), nan_to_null=True)
+    plain = "M8[us]" if vector.dtype.kind == "M" else vector.dtype.newbyteorder("=")
+    return pl.Series(name, np.ascontiguousarray(vector, plain), nan_to_null=True)
 
 
 def _checked(sparse: Any) -> Any:
