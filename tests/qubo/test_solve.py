@@ -6,7 +6,7 @@ from benchmarks.suites.qubo import read_subsets
 from tamis.data.scan import using
 from tamis.errors import TamisError
 from tamis.qubo import solve, spectral_ranking, spectral_weights
-from tamis.qubo.grid import Grid, Podium
+from tamis.qubo.grid import Grid, Incumbents
 from tamis.qubo.objective import Objective
 from tamis.qubo.proof import Proof
 
@@ -55,9 +55,9 @@ def test_branch_and_bound_alone_finds_the_best_sets(exhaustive, rng, monkeypatch
         grid = Grid.of(Objective.of(Q, k))
         proof = Proof(grid, np.inf)
         assert np.ldexp(float(proof.bound), grid.exponent) >= exhaustive(Q, k)[0]
-        podium = proof.pursue(Podium.empty(4, 14), insist=True)
+        incumbents = proof.pursue(Incumbents.empty(4, 14), insist=True)
         assert proof.done
-        assert np.ldexp(podium.values, grid.exponent).tolist() == exhaustive(Q, k)[:4]
+        assert np.ldexp(incumbents.values, grid.exponent).tolist() == exhaustive(Q, k)[:4]
 
 
 def test_an_unfinished_proof_still_bounds_the_optimum(rng, monkeypatch):

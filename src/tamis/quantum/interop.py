@@ -32,8 +32,8 @@ class CircuitMap(FeatureMap):
     def __init__(self, circuit: Any, trainable: Iterable[Any] = ()) -> None:
         qiskit = require("qiskit", "qiskit")
         self.circuit, self.trainable = circuit.copy(), list(trainable)
-        if strangers := [p for p in self.trainable if p not in set(circuit.parameters)]:
-            raise TamisError(f"The circuit has no parameter {listing(strangers)}. Pass its own.")
+        if absent := [p for p in self.trainable if p not in set(circuit.parameters)]:
+            raise TamisError(f"The circuit has no parameter {listing(absent)}. Pass its own.")
         self.features = [p for p in circuit.parameters if p not in self.trainable]
         if not self.features:
             raise TamisError("The circuit has no parameter left for the data. Add one a column.")

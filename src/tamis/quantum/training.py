@@ -120,14 +120,14 @@ class _Objective:
     def value(self, theta: Floats) -> float:
         sampled = self._kernel.shots
         K = self._kernel.matrix(self._X, None, theta) if sampled else self._exact(theta)[0]
-        return self._judge(theta, K)[0]
+        return self._record(theta, K)[0]
 
     def value_and_gradient(self, theta: Floats) -> tuple[float, Floats]:
         K, pullback = self._exact(theta)
-        value, weights = self._judge(theta, K)
+        value, weights = self._record(theta, K)
         return value, pullback(weights)
 
-    def _judge(self, theta: Floats, K: Floats) -> tuple[float, Floats]:
+    def _record(self, theta: Floats, K: Floats) -> tuple[float, Floats]:
         value, weights = self._loss(K)
         if not self._history or value < self.best.loss:
             self.best = Alignment(theta.copy(), value, self._history, K)

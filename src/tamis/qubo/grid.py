@@ -50,22 +50,22 @@ class Grid:
 
 
 @dataclass(frozen=True, eq=False)
-class Podium:
+class Incumbents:
     """The best distinct sets so far: a row of flags for each, and their values, falling."""
 
     sets: Bools
     values: Ints
 
     @classmethod
-    def empty(cls, n_sets: int, n_items: int) -> "Podium":
+    def empty(cls, n_sets: int, n_items: int) -> "Incumbents":
         return cls(np.zeros((n_sets, n_items), bool), np.full(n_sets, LOWEST, np.int64))
 
-    def joined(self, *others: "Podium") -> "Podium":
+    def joined(self, *others: "Incumbents") -> "Incumbents":
         """The best of all the lists, as long as this one. The earlier list wins a tie."""
-        sets = np.concatenate([podium.sets for podium in (self, *others)])
-        values = np.concatenate([podium.values for podium in (self, *others)])
+        sets = np.concatenate([one.sets for one in (self, *others)])
+        values = np.concatenate([one.values for one in (self, *others)])
         distinct = {sets[row].tobytes(): row for row in np.argsort(-values, kind="stable")}
         rows = list(distinct.values())[: len(self.values)]
-        joined = Podium.empty(*self.sets.shape)
+        joined = Incumbents.empty(*self.sets.shape)
         joined.sets[: len(rows)], joined.values[: len(rows)] = sets[rows], values[rows]
         return joined

@@ -7,7 +7,7 @@ import numpy as np
 
 from tamis._kernels.subsets import LOWEST
 from tamis.arrays import Ints
-from tamis.qubo.grid import Grid, Podium
+from tamis.qubo.grid import Grid, Incumbents
 from tamis.qubo.objective import Objective
 from tamis.qubo.proof import Proof
 from tamis.qubo.search import Search, polished
@@ -29,7 +29,7 @@ class Plan:
 
 
 def solve_locally(objective: Objective, plan: Plan) -> Solution:
-    """A brief search and a glance at the proof; if that does not settle it, both at length."""
+    """A brief search and a brief try at the proof; if that does not settle it, both at length."""
     n_free = len(objective.free)
     if objective.places in (0, n_free):
         items = objective.items(np.arange(objective.places))
@@ -40,28 +40,28 @@ def solve_locally(objective: Objective, plan: Plan) -> Solution:
     start = None
     if plan.start is not None:
         start = np.flatnonzero(np.isin(objective.free, plan.start) != grid.inverted)
-    podium = search.brief(min(plan.n_best, math.comb(n_free, grid.k)), proof.promising, start)
+    incumbents = search.brief(min(plan.n_best, math.comb(n_free, grid.k)), proof.promising, start)
     if plan.prove is not False:
-        podium = proof.glance(podium)
+        incumbents = proof.glance(incumbents)
     if not proof.done:
-        podium = search.thorough(podium, proof.promising, plan.effort)
+        incumbents = search.thorough(incumbents, proof.promising, plan.effort)
         if plan.prove is not False:
-            podium = proof.pursue(podium, insist=bool(plan.prove))
+            incumbents = proof.pursue(incumbents, insist=bool(plan.prove))
 
-    best, *rest = _subsets(objective, grid, podium)
-    gap = max(proof.bound - int(podium.values[0]), 0)
+    best, *rest = _subsets(objective, grid, incumbents)
+    gap = max(proof.bound - int(incumbents.values[0]), 0)
     rounding = math.ldexp(2 * grid.slack, grid.exponent)
     coarse = rounding > PRECISION * _magnitude(objective, best.indices)
-    if coarse and (tamed := _tamed(objective, [best, *rest][-1].value)):
-        return solve_locally(tamed, replace(plan, start=best.indices))
-    proven = not coarse and (proof.done or (gap == 0 and len(podium.values) == 1))
+    if coarse and (clipped := _clipped(objective, [best, *rest][-1].value)):
+        return solve_locally(clipped, replace(plan, start=best.indices))
+    proven = not coarse and (proof.done or (gap == 0 and len(incumbents.values) == 1))
     bound = best.value if proven else best.value + math.ldexp(gap, grid.exponent) + rounding
     return Solution(best.indices, best.value, bound, proven, tuple(rest))
 
 
-def _subsets(objective: Objective, grid: Grid, podium: Podium) -> list[Subset]:
-    """The podium in the caller's terms, with its winner polished."""
-    listed = podium.sets[podium.values > LOWEST]
+def _subsets(objective: Objective, grid: Grid, incumbents: Incumbents) -> list[Subset]:
+    """The incumbents in the caller's terms, with the best one polished."""
+    listed = incumbents.sets[incumbents.values > LOWEST]
     winner = polished(grid, listed[0])
     others = listed[(listed != winner).any(axis=1)][: len(listed) - 1]
     sets = [objective.items(flags != grid.inverted) for flags in [winner, *others]]
@@ -75,7 +75,7 @@ def _magnitude(objective: Objective, items: Ints) -> float:
     return float(terms or np.abs(matrix).min(where=matrix != 0, initial=np.inf))
 
 
-def _tamed(objective: Objective, reached: float) -> Objective | None:
+def _clipped(objective: Objective, reached: float) -> Objective | None:
     """The same problem without the huge negative weights that made the grid too coarse, if any.
 
     Such weights are a usual way to forbid a pair. They rise to a level at which every set that

@@ -8,7 +8,7 @@ import numpy as np
 from tamis._kernels.subsets import LOWEST, STALE, Tree, branch_and_bound
 from tamis.arrays import Ints
 from tamis.data.scan import parallel
-from tamis.qubo.grid import Grid, Podium
+from tamis.qubo.grid import Grid, Incumbents
 
 # Work is counted in matrix entries read, not in seconds, so that results repeat on any machine.
 SLICE = 2_000_000  # a few milliseconds
@@ -25,9 +25,9 @@ class Proof:
     Attributes:
         bounds: Each item's linear weight plus half of its k − 1 best pairs. A set is worth no more
             than the bounds of its members.
-        promising: The items by falling hope.
+        promising: The items from the highest bound down.
         bound: No set is worth more.
-        done: Whether the podium is known to hold the best sets.
+        done: Whether the incumbents are known to be the best sets.
     """
 
     def __init__(self, grid: Grid, deadline: float) -> None:
@@ -37,32 +37,32 @@ class Proof:
         self.bound = int(self.bounds[self.promising[: grid.k]].sum())
         self.done = False
 
-    def glance(self, podium: Podium) -> Podium:
-        """Finish the proof if that takes next to no time. Returns the podium, perhaps improved."""
-        self._podium = podium
-        if len(self.bounds) <= MOST_ITEMS or self.bound <= podium.values[-1]:
+    def glance(self, incumbents: Incumbents) -> Incumbents:
+        """Finish the proof if that takes next to no time. The incumbents may improve."""
+        self._incumbents = incumbents
+        if len(self.bounds) <= MOST_ITEMS or self.bound <= incumbents.values[-1]:
             self._rule_out(LOWEST, slices=1, lanes=1)
-        return self._podium
+        return self._incumbents
 
-    def pursue(self, podium: Podium, insist: bool) -> Podium:
+    def pursue(self, incumbents: Incumbents, insist: bool) -> Incumbents:
         """Climb the ladder: to the end or the deadline if `insist`, else while that is cheap."""
-        self._podium, best = podium, int(podium.values[0])
+        self._incumbents, best = incumbents, int(incumbents.values[0])
         gap = self.bound - best
         for share, slices in LADDER if insist or len(self.bounds) <= MOST_ITEMS else ():
             floor = best + int(share * gap) if share else LOWEST
             if self.done or not self._rule_out(floor, np.inf if insist else slices, LANES):
                 break
-        return self._podium
+        return self._incumbents
 
     def _rule_out(self, floor: int, slices: float, lanes: int) -> bool:
         """Search every set worth more than `floor`. Returns whether there was time for all."""
         grid = self._grid
-        floor = max(floor, int(self._podium.values[-1]))
+        floor = max(floor, int(self._incumbents.values[-1]))
         depths = dict.fromkeys(range(lanes), 0) if self.bound > floor + grid.slack else {}
         trees = [self._root() for _ in depths]
 
-        def advance(lane: int, sorted_pairs: tuple[Ints, Ints]) -> Podium:
-            found = self._podium.joined()
+        def advance(lane: int, sorted_pairs: tuple[Ints, Ints]) -> Incumbents:
+            found = self._incumbents.joined()
             state = trees[lane], depths[lane], lane, lanes, floor, grid.slack, SLICE
             depths[lane] = branch_and_bound(
                 grid.pairs, *sorted_pairs, *state, found.sets, found.values
@@ -73,10 +73,10 @@ class Proof:
             if slices <= 0 or time.monotonic() > self._deadline:
                 return False
             work = partial(advance, sorted_pairs=self._sorted_pairs)
-            self._podium = self._podium.joined(*parallel(work, busy))
+            self._incumbents = self._incumbents.joined(*parallel(work, busy))
             slices -= len(busy)
-        self.bound = min(self.bound, max(floor, int(self._podium.values[0])))
-        self.done = bool(floor <= self._podium.values[-1])
+        self.bound = min(self.bound, max(floor, int(self._incumbents.values[0])))
+        self.done = bool(floor <= self._incumbents.values[-1])
         return True
 
     def _root(self) -> Tree:

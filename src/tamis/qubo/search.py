@@ -7,7 +7,7 @@ import numpy as np
 from tamis._kernels.subsets import tabu_search
 from tamis.arrays import Bools, Ints
 from tamis.data.scan import parallel
-from tamis.qubo.grid import Grid, Podium
+from tamis.qubo.grid import Grid, Incumbents
 
 RUNS = 16  # at an effort of 1
 STEPS_AN_ITEM = 16  # in a long run, so that its length grows with the problem
@@ -23,21 +23,21 @@ class Search:
         self._least = grid.pairs.min(axis=1)
         self._spread = int(grid.pairs.max() - self._least.min())
 
-    def brief(self, n_sets: int, promising: Ints, start: Ints | None) -> Podium:
+    def brief(self, n_sets: int, promising: Ints, start: Ints | None) -> Incumbents:
         """Short runs, from the most promising item and from `start`. They ignore the deadline."""
-        podium = Podium.empty(n_sets, len(promising))
+        incumbents = Incumbents.empty(n_sets, len(promising))
         rng = np.random.default_rng(self._seed)
         for members in [promising[:1]] if start is None else [promising[:1], start]:
-            self._run(members, BRIEF_STEPS, rng, podium)
-        return podium
+            self._run(members, BRIEF_STEPS, rng, incumbents)
+        return incumbents
 
-    def thorough(self, podium: Podium, promising: Ints, effort: float) -> Podium:
+    def thorough(self, incumbents: Incumbents, promising: Ints, effort: float) -> Incumbents:
         """Long runs: by turns from a random set and from one of the promising items."""
         n_items = len(promising)
         steps = min(STEPS_AN_ITEM * n_items, MOST_STEPS)
 
-        def run(number: int) -> Podium:
-            found = Podium.empty(*podium.sets.shape)
+        def run(number: int) -> Incumbents:
+            found = Incumbents.empty(*incumbents.sets.shape)
             if time.monotonic() < self._deadline:
                 rng = np.random.default_rng([self._seed, number])
                 members = (
@@ -50,16 +50,20 @@ class Search:
         for first in range(0, runs, 4 * RUNS):  # in waves, so that any effort fits in memory
             if time.monotonic() > self._deadline:
                 break
-            podium = podium.joined(*parallel(run, range(first, min(first + 4 * RUNS, runs))))
-        return podium
+            incumbents = incumbents.joined(
+                *parallel(run, range(first, min(first + 4 * RUNS, runs)))
+            )
+        return incumbents
 
-    def _run(self, start: Ints, steps: int, rng: np.random.Generator, podium: Podium) -> None:
+    def _run(
+        self, start: Ints, steps: int, rng: np.random.Generator, incumbents: Incumbents
+    ) -> None:
         grid = self._grid
         members = np.full(grid.k, -1, np.int64)
         members[: len(start)] = start[: grid.k]
         dice = rng.integers(2**32, size=steps)
         weights = grid.linear, grid.pairs, self._least, self._spread
-        tabu_search(*weights, members, dice, podium.sets, podium.values)
+        tabu_search(*weights, members, dice, incumbents.sets, incumbents.values)
 
 
 def polished(grid: Grid, flags: Bools) -> Bools:

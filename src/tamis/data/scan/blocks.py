@@ -13,7 +13,7 @@ from tamis._engine.threads import parallel
 from tamis.data.scan.prepared import Prepared, join
 from tamis.data.scan.remote import RemotePrepared, on_workers
 from tamis.data.scan.spill import SpillCache
-from tamis.data.scan.sweeps import block_cells, in_convoy, sweep
+from tamis.data.scan.sweeps import block_cells, sharing_passes, sweep
 from tamis.data.table import Block, Table
 from tamis.data.table.shards import ShardedSource
 from tamis.data.table.streamed import StreamedSource
@@ -93,7 +93,7 @@ def together(
     more if each is known to work on `n_rows` rows at most.
     """
     if _is_streamed(table):
-        return in_convoy(table, jobs, label, n_rows or table.n_rows)
+        return sharing_passes(table, jobs, label, n_rows or table.n_rows)
     return parallel(lambda job: job(), jobs, label)
 
 

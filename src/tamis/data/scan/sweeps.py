@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 CELL_BYTES = 32  # what a value takes, in all its forms, while a block is worked on
 ROW_BYTES = 1024  # what a job takes for each row: a hundred or so whole columns
-MOST_ABREAST = 16  # jobs that share a pass over a streamed table, each on a thread of its own
+MOST_AT_ONCE = 16  # jobs that share a pass over a streamed table, each on a thread of its own
 DISK_SPEED = 10**9  # bytes a second
 
 
@@ -40,41 +40,43 @@ def block_cells(source: StreamedSource) -> int:
 
 def sweep(table: Table, work: Callable[[Block], R], spans: Sequence[slice]) -> list[R]:
     """`work` on each block of a streamed table."""
-    request, convoy = Request(table, work, spans), _convoy.get(None)
-    if convoy and convoy.source is table.source and 4 * table.n_columns > table.source.shape[1]:
-        convoy.join(request)
+    request, shared = Request(table, work, spans), _shared.get(None)
+    if shared and shared.source is table.source and 4 * table.n_columns > table.source.shape[1]:
+        shared.join(request)
     else:
         _serve([request], engine().threads)
     return request.results.result()
 
 
-def in_convoy(table: Table, jobs: Sequence[Callable[[], R]], label: str, n_rows: int) -> list[R]:
+def sharing_passes(
+    table: Table, jobs: Sequence[Callable[[], R]], label: str, n_rows: int
+) -> list[R]:
     """Run as many jobs side by side as the memory allows, and let them share their passes."""
     source = table.source
     assert isinstance(source, StreamedSource)
     room = source.budget // (2 * ROW_BYTES * n_rows)
-    abreast = max(min(room, len(jobs), 1 if engine().n_jobs == 1 else MOST_ABREAST), 1)
-    convoy = _Convoy(source, abreast, len(jobs), engine().threads)
-    with using(n_jobs=abreast):
-        return parallel(convoy.run, jobs, label)
+    at_once = max(min(room, len(jobs), 1 if engine().n_jobs == 1 else MOST_AT_ONCE), 1)
+    shared = _SharedPasses(source, at_once, len(jobs), engine().threads)
+    with using(n_jobs=at_once):
+        return parallel(shared.run, jobs, label)
 
 
-class _Convoy:
+class _SharedPasses:
     """Holds back each job's pass until the others want one too."""
 
-    def __init__(self, source: StreamedSource, abreast: int, n_jobs: int, threads: int) -> None:
-        self.source, self._abreast, self._unfinished = source, abreast, n_jobs
+    def __init__(self, source: StreamedSource, at_once: int, n_jobs: int, threads: int) -> None:
+        self.source, self._at_once, self._unfinished = source, at_once, n_jobs
         self._threads = threads
         self._waiting: list[Request] = []
         self._changed = threading.Condition()
 
     def run(self, job: Callable[[], R]) -> R:
-        token = _convoy.set(self)
+        token = _shared.set(self)
         try:
-            with using(n_jobs=max(self._threads // self._abreast, 1)):
+            with using(n_jobs=max(self._threads // self._at_once, 1)):
                 return job()
         finally:
-            _convoy.reset(token)
+            _shared.reset(token)
             with self._changed:
                 self._unfinished -= 1
                 self._changed.notify_all()
@@ -83,7 +85,7 @@ class _Convoy:
         """Return once this request is served, or another thread has set out to serve it."""
 
         def ready() -> bool:
-            complete = len(self._waiting) >= min(self._abreast, self._unfinished)
+            complete = len(self._waiting) >= min(self._at_once, self._unfinished)
             return complete or request not in self._waiting
 
         with self._changed:
@@ -97,7 +99,7 @@ class _Convoy:
         _serve(batch, self._threads)
 
 
-_convoy: ContextVar[_Convoy] = ContextVar("convoy")
+_shared: ContextVar[_SharedPasses] = ContextVar("shared passes")
 
 
 def _serve(batch: Sequence[Request], threads: int) -> None:
@@ -105,23 +107,23 @@ def _serve(batch: Sequence[Request], threads: int) -> None:
     source = batch[0].table.source
     assert isinstance(source, StreamedSource)
     found: dict[Request, list[Any]] = {request: [None] * len(request.spans) for request in batch}
-    wishes: dict[tuple[int, ...], list[tuple[Request, int]]] = {}
+    wanted: dict[tuple[int, ...], list[tuple[Request, int]]] = {}
     for request in batch:
         for index, span in enumerate(request.spans):
             columns = tuple(request.table.columns[span].tolist())
-            wishes.setdefault(columns, []).append((request, index))
+            wanted.setdefault(columns, []).append((request, index))
 
     def serve(columns: tuple[int, ...]) -> None:
         stored = source.read(np.array(columns, np.int64))
-        for request, index in wishes[columns]:
+        for request, index in wanted[columns]:
             table, span = request.table, request.spans[index]
             block = Block(stored, table.rows, span, table.categorical[span])
             found[request][index] = request.work(block)
 
-    cells = max(map(len, wishes)) * source.shape[0]
+    cells = max(map(len, wanted)) * source.shape[0]
     try:
         with using(n_jobs=threads):
-            parallel(serve, sorted(wishes), most=max(4 * block_cells(source) // max(cells, 1), 1))
+            parallel(serve, sorted(wanted), most=max(4 * block_cells(source) // max(cells, 1), 1))
     except BaseException as error:
         for request in batch:
             request.results.set_exception(error)

@@ -38,7 +38,8 @@ def by_series(
     unfit = [
         n for n in taken if n and n in frame and n not in slot and not frame[n].dtype.is_float()
     ]
-    if not (keys := _known(frame, named) if named else _keys(frame.drop(unfit), slot)):
+    keys = [name for name in named if name in frame] if named else _keys(frame.drop(unfit), slot)
+    if not keys:
         return resample(reading)
     numbered = pl.DataFrame({"key": frame[keys].to_struct()}).with_row_index()
     grids, labels = [], []
@@ -59,10 +60,6 @@ def by_series(
     whole = replace(grids[0], frame=stacked, notes=notes, gaps=pl.concat(g.gaps for g in grids))
     told = note("reading.grids", series=len(grids), columns=keys)
     return whole.noting(told).settling(series=keys)
-
-
-def _known(frame: pl.DataFrame, names: Sequence[str]) -> list[str]:
-    return [name for name in names if name in frame]
 
 
 def _keys(frame: pl.DataFrame, slot: Sequence[str]) -> list[str]:

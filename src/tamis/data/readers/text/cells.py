@@ -159,9 +159,8 @@ def split(lines: Lines, separator: str, path: Path) -> Rows:
     if separator == " ":
         cells = pl.concat([cells[:1], cells.drop_nulls()])
     ends = (cells == _END).arg_true().to_numpy().astype(np.int64)
-    if len(cells) < _LONG_RUN * len(
-        ends
-    ):  # Short rows are gathered, which is quicker in one piece.
+    # Short rows are gathered, which is quicker in one piece.
+    if len(cells) < _LONG_RUN * len(ends):
         cells = cells.rechunk()
     starts = np.append(0, ends)[:-1] + 1
     numbers = lines.first + np.arange(len(ends))

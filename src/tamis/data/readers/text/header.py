@@ -139,7 +139,11 @@ def _first_rows(rows: Rows, path: Path, line: int | None) -> Rows:
 
 
 def _usual_length(rows: Rows) -> int:
-    """The commonest number of cells in a row. Titles are short, and they come first."""
+    """The commonest number of cells in a row.
+
+    Titles come first, so a row of the later half counts for nearly two. A row of one cell is
+    usually a title or a remark, and counts for a fifth.
+    """
     weights = np.where(np.arange(len(rows)) < len(rows) // 2, 1.0, 1.9)
     return int(np.bincount(rows.lengths, weights * np.where(rows.lengths > 1, 1, 0.2)).argmax())
 

@@ -12,15 +12,12 @@ from tamis.data.readers.names import TIME, is_called, shown, written
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.text.header import Cell
 from tamis.data.readers.text.sheets import Sheet
-from tamis.data.readers.values.columns import (
-    holds_numbers,
-    matches,
-)
+from tamis.data.readers.values.columns import holds_numbers, matches
 from tamis.data.readers.values.numbers import EITHER_WAY, Mark, parse_numbers
 from tamis.data.readers.values.states import STATE
 from tamis.errors import TamisError
 
-WIDE = 1_000  # columns
+WIDE = 1_000  # columns, beyond which a call to Polars for each one in each batch is too slow
 
 _ABSENT = 2**31  # A position past the end of every row.
 
