@@ -11,7 +11,7 @@ import pytest
 
 import tamis
 from tamis.datasets.genes import make_gene_pairs
-from tamis.results.report import summary, wording
+from tamis.results.report import scores
 from tamis.results.report.figures import Figures
 from tamis.results.report.page import render, render_inline
 
@@ -50,11 +50,11 @@ class Page(HTMLParser):
 
 def test_it_opens_with_the_answer_and_has_every_part(plant_result):
     record, page = plant_result.record, Page(render(plant_result.record))
-    opening, scores = page.text[: page.text.index("Look up")], plant_result.verdict["held_out"]
+    opening, own = page.text[: page.text.index("Look up")], plant_result.verdict["held_out"]
     assert all(name in opening for name in plant_result.features)
-    assert f"typically off by {scores['mae']:.3g} (R² {scores['r2']:.3f})" in opening
+    assert f"typically off by {own['mae']:.3g} (R² {own['r2']:.3f})" in opening
     assert "better than your list" in opening
-    assert all(row.label in page.text for row in wording.score_rows(record))
+    assert all(row.label in page.text for row in scores.score_rows(record))
     for part in ["Delay", "Periods", "by period", "largest misses", "Overlap", "Every column"]:
         assert part in page.text
     assert record["recipe"]["command"] in page.text
@@ -173,7 +173,7 @@ def test_a_damaged_record_is_refused(empty_result):
     ],
 )
 def test_the_opening_is_honest_about_baselines(metric, ours, theirs, outcome):
-    sentence = summary.against_baselines(ours, {"reference": {metric: theirs}}, metric)
+    sentence = scores.against_baselines(ours, {"reference": {metric: theirs}}, metric)
     assert sentence == f"That is {outcome} your list ({theirs:.3f})."
 
 

@@ -107,7 +107,8 @@ def test_the_split_of_an_alarm_is_in_its_chance(slow, noise, timed):
     a = slow() + 2 * during(1000)
     frame = timed(a=a, b=slow(), state=np.where(a + noise() > 1, "trip", "run"))
     model = tamis.select(frame[:900], "state", max_lag=0, k=1, estimator="linear")
-    split = tamis.contrast(frame, BAD, model=model).split
+    split = (result := tamis.contrast(frame, BAD, model=model)).split
+    assert "expects the chance that state is “trip” to change by +0." in repr(result)
     assert (split["of"], split["drivers"][0]["name"]) == ("trip", "a")
     assert split["predicted"] == pytest.approx(split["change"], abs=0.1)
     assert split["change"] > 0.5

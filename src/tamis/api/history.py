@@ -15,13 +15,11 @@ from tamis.api.study import Study
 from tamis.arrays import Floats, Ints
 from tamis.model.features import Features
 from tamis.model.model import Model
-from tamis.results.exhibits import Trace
+from tamis.results.exhibits import AROUND_A_MISS, Trace
 from tamis.results.traces import trace
 from tamis.validation import plan
 from tamis.validation.pooled import Pooled
 from tamis.validation.verdict import Verdict
-
-AROUND = 60  # rows on each side of a large miss that a trace has in full
 
 
 class History:
@@ -109,7 +107,7 @@ class History:
             predicted[positions[outcome.rows]] = (
                 outcome.predictions[:, 1] if chance else guesses(outcome)
             )
-        around = positions[missed, None] + np.arange(-AROUND, AROUND + 1)
+        around = positions[missed, None] + np.arange(-AROUND_A_MISS, AROUND_A_MISS + 1)
         made = trace(
             at,
             actual=actual,

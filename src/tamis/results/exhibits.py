@@ -9,6 +9,7 @@ from typing import Any, NotRequired, TypeAlias, TypedDict
 Numbers: TypeAlias = list[float | None]
 
 SIGNIFICANT = 0.05  # the `adjusted_p` up to which a column's status credits it with a signal
+AROUND_A_MISS = 60  # rows on each side of a `Miss` that the `Trace` has in full
 MOST_CLASSES = 12  # in `confusion`. A wider table does not fit the page.
 
 

@@ -9,10 +9,9 @@ from xml.etree import ElementTree
 import numpy as np
 
 from tamis.errors import require, unknown
-from tamis.network.graph import xml_text
 from tamis.results.record import Excluded, Recipe, Remark
+from tamis.results.report.wording import duration
 from tamis.results.result import Result
-from tamis.rows.timeline import Timeline
 
 if TYPE_CHECKING:
     import polars as pl
@@ -110,9 +109,6 @@ class Graph(Result[GraphRecord]):
         into = defaultdict(list)
         for link in self.links:
             into[link["target"]].append(link)
-        time = self.stored["recipe"]["time"]
-        step, dated = (time["step"], time["dates"]) if time else (1.0, False)
-        describe = Timeline(np.zeros(1), step, clock=dated).describe
         paths: dict[str, Path] = {}
         waiting = [(-1.0, [tag], 0, 1.0, True)]
         while waiting:  # Dijkstra's search, since no link adds strength
@@ -122,7 +118,7 @@ class Graph(Result[GraphRecord]):
             paths[tags[0]] = Path(
                 tags=tags,
                 lag=lag,
-                delay=describe(lag),
+                delay=duration(lag, self.stored["recipe"]["time"]),
                 gain=gain,
                 strength=-weakness,
                 directed=directed,
@@ -149,6 +145,8 @@ class Graph(Result[GraphRecord]):
 
     def to_graphml(self, path: Any) -> None:
         """Write the same as GraphML, which Gephi, Cytoscape and yEd open."""
+        from tamis.network.graph import xml_text  # It loads Numba, which a report does not need.
+
         add = ElementTree.SubElement
         root = ElementTree.Element("graphml", xmlns="http://graphml.graphdrawing.org/xmlns")
         owners = {

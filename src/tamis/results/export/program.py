@@ -69,7 +69,7 @@ class Program:
                 f"The model of {record['target']!r} is no formula, since it uses {kind}. "
                 "To export one, select again with --estimator linear."
             )
-        self._refuse_the_unwritable(model)
+        self._check_exportable(model)
         values = [Node("let", self._input(one)) for one in formula.inputs]
         scores = []
         for intercept, slopes in zip(formula.intercepts, formula.slopes.T, strict=True):
@@ -86,7 +86,7 @@ class Program:
                 **dict(zip(probability_names(record), _probabilities(scores, model), strict=True)),
             }
 
-    def _refuse_the_unwritable(self, model: Model) -> None:
+    def _check_exportable(self, model: Model) -> None:
         factors = [factor for term in model.terms for factor in term.factors]
         causes = {
             "is summed since the record began": [f.column for f in factors if f.origin is not None],
@@ -174,6 +174,7 @@ def _probabilities(scores: list[Node], model: Model) -> list[Node]:
     top = scores[0]
     for score in scores[1:]:
         top = Node("let", Node("greater", top, score))
+    # The floor keeps `exp` from underflowing, which some databases take for an error.
     shares = _shares([Node("exp", Node("greater", Node("-", x, top), -700.0)) for x in scores])
     tempered = (Node("power", Node("+", p, RAREST / len(scores)), model.sharpness) for p in shares)
     priors = model.priors or model.shares

@@ -46,10 +46,11 @@ class Spreadsheet(Writer):
     def text(self) -> str:
         outputs = {self.string(name): self.spell(x) for name, x in self.program.outputs.items()}
         cells = [*self._cells, *outputs.items()]
-        if max(len(formula) for _, formula in cells) >= LONGEST_FORMULA and self._single:
+        too_long = max(len(formula) for _, formula in cells) >= LONGEST_FORMULA
+        if too_long and self._single:
             self._single, self._steps = False, {}
             return self.text()
-        if max(len(formula) for _, formula in cells) >= LONGEST_FORMULA or cells[MOST_COLUMNS:]:
+        if too_long or len(cells) > MOST_COLUMNS:
             raise TamisError(
                 "This model has too many columns or labels for the formulas of a spreadsheet. "
                 "Export it as SQL or Python, or select again with a smaller -k."
@@ -63,7 +64,7 @@ class Spreadsheet(Writer):
     def string(self, text: str) -> str:
         pieces = []
         for printable, group in groupby(text, str.isprintable):
-            run, size = "".join(group), LONGEST_STRING // 2
+            run, size = "".join(group), LONGEST_STRING // 2  # A character may count as two.
             if printable:
                 parts = (run[at : at + size].replace('"', '""') for at in range(0, len(run), size))
                 pieces += [f'"{part}"' for part in parts]

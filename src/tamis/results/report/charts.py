@@ -13,6 +13,7 @@ from tamis.results.report.wording import moment
 
 Spec: TypeAlias = dict[str, Any]  # of a chart, an axis or a series
 
+MOST_RULES = 99  # series that get a line where they begin. More would hide the trace.
 _ARRAYS = ("x", "y", "names")
 
 
@@ -51,7 +52,7 @@ def dots(label: str, x: Any, y: Any, colour: str = "accent", **more: Any) -> Spe
     return line(label, x, y, colour, style="dots", **more)
 
 
-def levelled(levels: Sequence[str] | None) -> Spec:
+def level_axis(levels: Sequence[str] | None) -> Spec:
     """The axis of a category's codes, or a plain one."""
     return {"marks": list(enumerate(levels))} if levels else {}
 
@@ -77,7 +78,7 @@ class Timeplots:
         if series := trace.get("series"):
             marks = [(start, name) for name, start in series.items()]
             self.x = {"name": "Series", "marks": marks, "clock": dated}
-            self.rules = [("x", start) for start, _ in marks] if len(marks) < 100 else []
+            self.rules = [("x", start) for start, _ in marks] if len(marks) <= MOST_RULES else []
 
     def moment(self, at: float) -> str:
         """A place on the axis in words, with its series if there are several."""
@@ -88,7 +89,7 @@ class Timeplots:
 
     def predictions(self, classes: Sequence[str] = ()) -> Spec:
         """The target and its prediction."""
-        y = levelled(classes) | {"chance": len(classes) == 2}
+        y = level_axis(classes) | {"chance": len(classes) == 2}
         style = "steps" if classes else "line"
         lines = [
             self._line("Actual", self.trace.get("actual"), style=style, width=1.6),
@@ -98,15 +99,15 @@ class Timeplots:
 
     def strip(self, one: Input, last: bool, onset: float | None, height: int) -> Spec:
         """An input, low enough for many to be stacked. The last one has the axis of time."""
-        drawn = self._chart(levelled(one["levels"]), self._input(one), height=height + 32 * last)
+        drawn = self._chart(level_axis(one["levels"]), self._input(one), height=height + 32 * last)
         rules = self.rules if onset is None else [*self.rules, ("x", onset, "warm")]
         return drawn | {"strip": not last, "rules": rules}
 
     def beside_target(self, one: Input, classes: Sequence[str]) -> Spec:
         target = self._line("Target", self.trace["actual"], right=True, width=1)
-        y = levelled(one["levels"]) | {"colour": "violet"}
+        y = level_axis(one["levels"]) | {"colour": "violet"}
         drawn = self._chart(y, self._input(one) | {"label": "Column"}, target, height=190)
-        return drawn | {"right": levelled(classes) | {"colour": "accent"}}
+        return drawn | {"right": level_axis(classes) | {"colour": "accent"}}
 
     def _input(self, one: Input) -> Spec:
         style = "steps" if one["levels"] else "line"

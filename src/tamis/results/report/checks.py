@@ -5,8 +5,7 @@ from datetime import UTC, datetime
 from tamis.errors import counted
 from tamis.results.check import CheckRecord
 from tamis.results.record import Fallback
-from tamis.results.report.summary import in_prose
-from tamis.results.report.wording import METRIC_NAMES, amount, few, score
+from tamis.results.report.wording import METRIC_NAMES, amount, few, in_prose, score
 
 INPUT_TITLES = ("Input", "State", "Flagged", "First", "In training", "Now", "Fallback", "Cost")
 KEY = (

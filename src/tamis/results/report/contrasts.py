@@ -30,6 +30,7 @@ def change(tag: Changed) -> str:
     good, bad = (one["mean" if what == "level" else "sd"] for one in (tag["good"], tag["bad"]))
     if good is None or bad is None:
         return f"its {what} changed"
+    # Enough digits for the two figures to differ visibly.
     digits = next((n for n in range(3, 9) if abs(bad - good) > 10 ** (2 - n) * abs(good)), 9)
     way = "rose" if bad > good else "fell"
     return f"its {what} {way} from {amount(good, digits=digits)} to {amount(bad, digits=digits)}"
@@ -46,9 +47,9 @@ def rows(tags: list[Changed]) -> list[list[str]]:
 
 
 def split_sentence(split: Split) -> str:
-    expected = (
-        f"The saved model expects {split['target']} to change by {amount(split['predicted'], '+')}"
-    )
+    outcome, label = split["target"], split["of"]
+    outcome = outcome if label is None else f"the chance that {outcome} is “{label}”"
+    expected = f"The saved model expects {outcome} to change by {amount(split['predicted'], '+')}"
     if split["change"] is None:
         return f"{expected}."
     return f"{expected}, and it changed by {amount(split['change'], '+')}."

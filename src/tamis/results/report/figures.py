@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from tamis.options.durations import unit_for
-from tamis.results.exhibits import MOST_CLASSES, Numbers, Trace
+from tamis.results.exhibits import AROUND_A_MISS, MOST_CLASSES, Numbers, Trace
 from tamis.results.record import SelectionRecord, plain_data, scores_of
 from tamis.results.report.charts import Spec, Timeplots, chart, dots, line
-from tamis.results.report.summary import in_prose
-from tamis.results.report.wording import baseline_rows, step_seconds
+from tamis.results.report.scores import baseline_rows
+from tamis.results.report.wording import in_prose, step_seconds
 from tamis.results.traces import rounded, shortened
 from tamis.strips import Placed, placed
 
 PAGE_VALUES = 200_000  # in the traces of many targets: about 1.4 MB
 FEWEST_ROWS = 120  # of a trace, however many there are
 PAGE_PICKS = 240  # that are drawn for many targets together
-FEWEST_PICKS = 3
+FEWEST_PICKS = 3  # of a target, however many there are
 
 
 class Figures:
@@ -26,6 +26,7 @@ class Figures:
     def __init__(self, record: SelectionRecord, place: int = 0, among: int = 1) -> None:
         self.record, self.exhibits, self.key = record, record["exhibits"], f"plot-{place}"
         self.picks = self.exhibits["picks"][: max(PAGE_PICKS // among, FEWEST_PICKS)]
+        # A row of a trace has its time, the target, the prediction and each pick.
         self._rows = max(PAGE_VALUES // (among * (3 + len(self.picks))), FEWEST_ROWS)
         self._shared = among > 1
 
@@ -54,11 +55,9 @@ class Figures:
     def around(self, at: float) -> tuple[float, float]:
         """A view in which a moment has a few dozen rows of the trace on each side."""
         assert self.time
-        row = int(np.searchsorted(self.time.at, at))
-        reach = min(60, max(len(self.time.at) // 10, 2))
-        return self.time.at[max(row - reach, 0)], self.time.at[
-            min(row + reach, len(self.time.at) - 1)
-        ]
+        places = self.time.at
+        row, reach = int(np.searchsorted(places, at)), min(AROUND_A_MISS, max(len(places) // 10, 2))
+        return places[max(row - reach, 0)], places[min(row + reach, len(places) - 1)]
 
     def size_curve(self) -> Spec:
         verdict = self.record["verdict"]
@@ -68,13 +67,13 @@ class Figures:
             scores_of(baselines["no_skill"])[metric],
             *(point["score"] for point in verdict["curve"]),
         ]
-        rivals = {
+        drawn = {
             key: one for key, one in baselines.items() if key in ("correlation", "all_columns")
         }
         lines = [
             line(row.label, sizes, [row.scores[metric]] * len(sizes), colour, dashed=True)
             for row, colour in zip(
-                baseline_rows(rivals, self.record["task"]), ("grey", "violet"), strict=False
+                baseline_rows(drawn, self.record["task"]), ("grey", "violet"), strict=False
             )
         ]
         return chart(
@@ -98,7 +97,10 @@ class Figures:
         return chart({"label": "Actual"}, {"label": "Predicted, held out"}, *series)
 
     def confusion(self) -> list[list[int]]:
-        """For each actual class, how many held-out rows were given each class."""
+        """For each actual class, how many held-out rows were given each class.
+
+        Format 1 kept no such table, so there it is counted from the sample.
+        """
         codes, held_out = range(len(self.record["classes"])), self.exhibits["held_out"]
         if "confusion" in self.exhibits or len(codes) > MOST_CLASSES:
             return self.exhibits.get("confusion", [])
@@ -107,6 +109,7 @@ class Figures:
 
     @cached_property
     def _every(self) -> int:
+        """The stride that gives a scatter plot at most a third as many rows as a trace."""
         return -(-3 * len(self.exhibits["target"]) // self._rows)
 
     @cached_property

@@ -78,8 +78,8 @@ def for_map(record: GraphRecord) -> dict[str, object]:
     names = [tag["name"] for tag in record["tags"]]
     place = {name: row for row, name in enumerate(names)}
     found = links(record)
-    told = [link for link in found if link["directed"]] or found
-    busiest = Counter(link[end] for link in told for end in ("target", "source"))
+    directed = [link for link in found if link["directed"]] or found
+    busiest = Counter(link[end] for link in directed for end in ("target", "source"))
     first = record["focus"]["tag"] if record["focus"] else busiest.most_common(1)[0][0]
     return {
         "names": names,

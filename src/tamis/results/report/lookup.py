@@ -25,14 +25,15 @@ def column_rows(record: SelectionRecord) -> list[list[str]]:
 
 
 def outcomes(record: SelectionRecord, most: int = 6) -> list[tuple[str, int]]:
-    """The commonest fates of a column, without their particulars, and how many met each."""
+    """The commonest statuses, without their particulars, and how many columns have each."""
     statuses = record["exhibits"]["columns"]["status"]
-    fates = ("covered by" if s.startswith("covered by ") else s.partition(":")[0] for s in statuses)
-    return Counter(fates).most_common(most)
+    kinds = ("covered by" if s.startswith("covered by ") else s.partition(":")[0] for s in statuses)
+    return Counter(kinds).most_common(most)
 
 
 def packed(rows: list[list[str]]) -> dict[str, object]:
     """Rows in which a long cell that recurs is a place among `phrases`."""
+    # A cell of a few characters takes little more room than its number would.
     counts = Counter(cell for row in rows for cell in row if len(cell) > 8)
     phrases = {cell: place for place, cell in enumerate(c for c, n in counts.items() if n > 1)}
     return {"phrases": list(phrases), "rows": [[phrases.get(c, c) for c in row] for row in rows]}

@@ -12,7 +12,18 @@ import jinja2
 import tamis
 from tamis.errors import TamisError, counted
 from tamis.results.record import sentences
-from tamis.results.report import checks, contrasts, graphs, lookup, picks, studies, summary, wording
+from tamis.results.report import (
+    checks,
+    comparisons,
+    contrasts,
+    graphs,
+    lookup,
+    picks,
+    scores,
+    studies,
+    summary,
+    wording,
+)
 from tamis.results.report.charts import Charts, Timeplots
 from tamis.results.report.figures import Figures
 from tamis.results.report.text import plain
@@ -57,24 +68,29 @@ def _templates() -> jinja2.Environment:
         printable=_printable,
         percent="{:.0%}".format,
         digits="{:,}".format,
-        leading=wording.leading,
+        without_leaks=scores.without_leaks,
         picks=picks.Pick.all,
         sentences=sentences,
     )
     templates.filters["zip"] = lambda *lists: list(zip(*lists, strict=True))
+    modules = (
+        checks,
+        comparisons,
+        contrasts,
+        graphs,
+        lookup,
+        picks,
+        scores,
+        studies,
+        summary,
+        wording,
+    )
     templates.globals.update(
+        {module.__name__.rpartition(".")[2]: module for module in modules},
         counted=counted,
         Figures=Figures,
         Timeplots=Timeplots,
         Pick=picks.Pick,
-        checks=checks,
-        contrasts=contrasts,
-        graphs=graphs,
-        studies=studies,
-        lookup=lookup,
-        picks=picks,
-        summary=summary,
-        wording=wording,
         version=tamis.__version__,
         static=_static,
         script=_script,

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
+from tamis.arrays import Floats
 from tamis.results.exhibits import PickSample
 from tamis.results.record import SelectionRecord
-from tamis.results.report.summary import in_prose
-from tamis.results.report.wording import amount, duration, number, score
+from tamis.results.report.wording import amount, duration, in_prose, number, score
 
-HIGHLIGHTS = 6
+HIGHLIGHTS = 6  # picks in the opening of a page
 MINOR = 0.05  # A pick with less than this share of the first one's importance is left to the table.
 TURN = 0.2  # A curve has a peak if it falls back on both sides by this share of its whole swing.
 
@@ -86,7 +86,7 @@ class Pick:
         return "{} of {}".format(*self.facts["holds"]) if self.facts["holds"] else ""
 
     @cached_property
-    def _curve(self) -> np.ndarray | None:
+    def _curve(self) -> Floats | None:
         curve = self._sample.get("effect")
         points = np.array([curve["x"], curve["y"]], np.float64) if curve else np.empty((2, 0))
         points = points[:, np.isfinite(points[1])]
@@ -123,10 +123,10 @@ class Pick:
         if not (clause := self.effect):
             return ""
         sentence = f"{clause[0].upper()}{clause[1:]}."
-        if self._curve is None or self._sample["levels"] or self._range in clause:
+        if self._curve is None or self._sample["levels"] or _range(self._curve[0]) in clause:
             return sentence
-        swing = self._size(np.ptp(self._curve[1]))
-        return f"{sentence} Its usual range, {self._range}, makes a difference of {swing}."
+        usual, swing = _range(self._curve[0]), self._size(np.ptp(self._curve[1]))
+        return f"{sentence} Its usual range, {usual}, makes a difference of {swing}."
 
     @property
     def fallback(self) -> str:
@@ -137,11 +137,6 @@ class Pick:
         cost = f"{score(shown, max(plan['cost_with'], 0))} of {in_prose(shown)}"
         return f"If it fails, {plan['substitute']} takes its place at a cost of {cost}."
 
-    @property
-    def _range(self) -> str:
-        grid = curve["x"] if (curve := self._sample.get("effect")) else [None]
-        return f"{amount(grid[0], digits=4)} to {amount(grid[-1], digits=4)}"
-
     def _size(self, change: float) -> str:
         """A change in the outcome, without its sign."""
         if self.record["classes"]:
@@ -150,7 +145,8 @@ class Pick:
 
     def _moves(self, change: float) -> str:
         if self.record["task"] == "survival":
-            return f"multiplies the hazard by {amount(math.exp(min(change, 700)))}"
+            ratio = math.exp(min(change, 700))  # exp overflows from 710.
+            return f"multiplies the hazard by {amount(ratio)}"
         return f"{'raises' if change > 0 else 'lowers'} {self.outcome} by {self._size(change)}"
 
     def _shape(self) -> str:
@@ -170,19 +166,23 @@ class Pick:
             # A slope says little against the curve's trend, or if one unit exceeds the range.
             beyond = self.record["task"] != "regression" and x[-1] - x[0] < 1
             if not gain or gain * (y[-1] - y[0]) < 0 or beyond:
-                return f"going from {self._range} {self._moves(y[-1] - y[0])}"
+                return f"going from {_range(x)} {self._moves(y[-1] - y[0])}"
         return f"each unit more {self._moves(gain)}" if gain else ""
 
 
+def _range(grid: Floats) -> str:
+    return f"{amount(grid[0], digits=4)} to {amount(grid[-1], digits=4)}"
+
+
 def highlights(record: SelectionRecord) -> list[tuple[Pick, str]]:
-    """The most important picks with what each does. Those of `fdr` are told by their tests."""
+    """The most important picks with what each does. For `fdr`, that is its test's result."""
     picks, tests = Pick.all(record), record["exhibits"].get("volcano")
     if tests and "q" in filled(picks):
-        told = [(one, f"{one.difference} ({tests['measure']}), q = {one.q}") for one in picks]
+        described = [(one, f"{one.difference} ({tests['measure']}), q = {one.q}") for one in picks]
     else:
         picks.sort(key=lambda one: -one.weight)
-        told = [(one, one.effect) for one in picks if one.weight >= MINOR * picks[0].weight]
-    return [(one, words) for one, words in told if words][:HIGHLIGHTS]
+        described = [(one, one.effect) for one in picks if one.weight >= MINOR * picks[0].weight]
+    return [(one, words) for one, words in described if words][:HIGHLIGHTS]
 
 
 def filled(picks: list[Pick]) -> set[str]:

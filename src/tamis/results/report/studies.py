@@ -9,6 +9,7 @@ from tamis.results.traces import rounded
 
 COLOURS = ("accent", "grey", "warm", "violet")
 MARKS = 24  # names along a spectrum, of which as many are shown as fit
+MOST_RULES = 29  # picks that get a line each. More would hide the spectrum.
 
 
 def survival(groups: list[RiskGroup], target: str) -> Spec:
@@ -29,6 +30,7 @@ def spectra(means: Spectra, bands: list[Band], chosen: list[str]) -> Spec:
         for (group, values), colour in zip(means["means"].items(), COLOURS, strict=False)
     )
     marks = [(column, names[column]) for column in places[:: -(-len(names) // MARKS)]]
+    ruled = chosen if len(chosen) <= MOST_RULES else []
     return chart(
         {"name": "Column", "marks": marks, "named": True},
         {},
@@ -36,7 +38,7 @@ def spectra(means: Spectra, bands: list[Band], chosen: list[str]) -> Spec:
         height=300,
         trace=True,
         bands=[(place[b["first"]] - 0.5, place[b["last"]] + 0.5, "blush") for b in bands],
-        rules=[("x", place[name], "warm") for name in chosen if name in place and len(chosen) < 30],
+        rules=[("x", place[name], "warm") for name in ruled if name in place],
     )
 
 

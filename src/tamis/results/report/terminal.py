@@ -16,49 +16,37 @@ from tamis.results.record import (
     SelectionsRecord,
     features_of,
 )
-from tamis.results.report import checks, contrasts, graphs
+from tamis.results.report import checks, comparisons, contrasts, graphs, summary
 from tamis.results.report.picks import Pick, filled
-from tamis.results.report.summary import (
-    answer,
-    cautions,
-    in_prose,
-    leaked,
-    other_notes,
-    overview,
-    ranking,
-    title,
-)
+from tamis.results.report.scores import baseline_rows, how_scored, score_rows
 from tamis.results.report.tables import Listing, add_row, new_table, remark
 from tamis.results.report.text import plain
 from tamis.results.report.wording import (
     METRIC_NAMES,
     amount,
-    bands,
-    baseline_rows,
     few,
-    headline,
-    how_scored,
+    in_prose,
     number,
     score,
-    score_rows,
     set_aside,
-    suggestive,
 )
 from tamis.results.result import AnyRecord
 
 LONGEST_FORMULA = 600  # characters. The page and the record have any longer one.
-MOST_LOOPS = 10
+MOST_LOOPS = 10  # The page and the record have all.
 
 
 def layout(record: AnyRecord) -> Group:
     """The answer, without its notes. Cautions come right after its first line."""
     first, *rest = _parts(record)
-    return Group(first, *(remark("Caution:", line, "yellow") for line in cautions(record)), *rest)
+    return Group(
+        first, *(remark("Caution:", line, "yellow") for line in summary.cautions(record)), *rest
+    )
 
 
 def notes(record: AnyRecord) -> Group:
     """What was done to the data, and what the method has to say. Cautions are in `layout`."""
-    lines = other_notes(record)
+    lines = summary.other_notes(record)
     if record["kind"] == "selection" or record["kind"] == "graph" or record["kind"] == "contrast":
         lines += set_aside(record["excluded"])
     return Group(*(remark("Note:", line, "dim") for line in lines))
@@ -90,17 +78,17 @@ def _parts(record: AnyRecord) -> Iterator[RenderableType]:
 
 def _selection(record: SelectionRecord) -> Iterator[RenderableType]:
     verdict = record["verdict"]
-    yield plain(headline(record), "bold")
+    yield plain(summary.headline(record), "bold")
     if record["features"]:
-        yield plain("".join(answer(record)))
+        yield plain("".join(summary.answer(record)))
         yield from _picks(record)
         if 0 < len(formula := record.get("formula") or "") <= LONGEST_FORMULA:
             yield remark("Formula:", "; ".join(formula.split("\n")), "")
     if record["bands"]:
-        yield plain(bands(record))
+        yield plain(summary.bands(record))
     if record["suggestive"]:
         yield plain("Only suggestive, since chance could give as much:")
-        yield Listing(("Candidate", "Delay", "p"), suggestive(record), ["p"])
+        yield Listing(("Candidate", "Delay", "p"), summary.suggestive(record), ["p"])
     metrics = list(verdict["held_out"])
     titles = ["Held out", *(METRIC_NAMES[name] for name in metrics)]
     table = new_table(titles, numbers=range(1, len(titles)))
@@ -150,14 +138,15 @@ def _picks(record: SelectionRecord) -> Iterator[RenderableType]:
     spare = ("Periods", "Substitutes", "Loss without", "Folds", "Description")
     yield Listing(["", *cells], rows, figures, spare=spare)
     yield plain(
-        " ".join(f"{term}: {words}." for field, term, words in _key(record) if field in has), "dim"
+        " ".join(f"{term}: {words}." for field, term, words in _key(record, picks) if field in has),
+        "dim",
     )
 
 
-def _key(record: SelectionRecord) -> Iterator[tuple[str, str, str]]:
+def _key(record: SelectionRecord, picks: list[Pick]) -> Iterator[tuple[str, str, str]]:
     if volcano := record["exhibits"].get("volcano"):
         yield "q", "Effect", volcano["measure"]
-    outcomes = {pick.outcome for pick in Pick.all(record) if pick.gain}
+    outcomes = {pick.outcome for pick in picks if pick.gain}
     outcome = outcomes.pop() if len(outcomes) == 1 else "the chance of that class"
     yield "gain", "Gain", f"the change in {outcome} for one unit more"
     yield "importance", "Importance", "its share in moving the prediction"
@@ -179,10 +168,10 @@ def _reference(reference: Reference) -> Iterator[RenderableType]:
 
 
 def _selections(record: SelectionsRecord) -> Iterator[RenderableType]:
-    yield plain(title(record), "bold")
+    yield plain(summary.title(record), "bold")
     rows = []
     for one in record["selections"]:
-        line = overview(one)
+        line = summary.overview(one)
         ours, usual, own = (
             score(line.metric, s) for s in (line.score, line.usual, line.with_marked)
         )
@@ -198,14 +187,18 @@ def _selections(record: SelectionsRecord) -> Iterator[RenderableType]:
 
 def _comparison(record: ComparisonRecord) -> Iterator[RenderableType]:
     shown, best = record["shown"], record["methods"][0]
-    yield plain(headline(record), "bold")
-    yield plain(ranking(record))
+    yield plain(summary.headline(record), "bold")
+    yield plain(comparisons.ranking(record))
     figures = [METRIC_NAMES[shown], "±", "Size", "Stability", "Overlap", "Seconds"]
     rows = [
         [
             *(entry["method"], score(shown, entry["score"]), score(shown, entry["spread"])),
             *(str(entry["size"]), number(entry["stability"]), str(entry["overlap"])),
-            *(number(entry["seconds"]), few(entry["features"], 2), leaked(entry, shown)),
+            *(
+                number(entry["seconds"]),
+                few(entry["features"], 2),
+                comparisons.leaked(entry, shown),
+            ),
         ]
         for entry in record["methods"]
     ]
