@@ -1,9 +1,11 @@
 import itertools
 
 import numpy as np
+import polars as pl
 import pytest
 from matplotlib.figure import Figure
 
+import tamis
 from tamis import TamisError, plots
 from tamis.network import grow
 from tamis.plots.scales import spread
@@ -103,6 +105,14 @@ def test_the_shaded_part_has_held_out_predictions_only(ax, plant_result):
     shaded = times >= ax.patches[0].get_x()
     assert 0 < shaded.sum() < len(times)
     assert predicted[shaded].tolist() == held_out["predicted"]
+
+
+def test_a_risk_is_not_drawn_as_if_it_were_a_time(ax, rng):
+    x = rng.normal(size=200)
+    days = rng.exponential(np.exp(-x))
+    table = pl.DataFrame({"x": x, "days": days, "dead": rng.random(200) < 0.8})
+    plots.predictions(tamis.select(table, "days", event="dead", k=1, method="kbest"), ax=ax)
+    assert (ax.get_ylabel(), len(ax.lines)) == ("Predicted risk, held out", 1)
 
 
 def test_gaps_and_rare_levels_get_bands(ax):

@@ -86,6 +86,8 @@ def pick_against_target(selection: Any, pick: str | int = 0, *, ax: Axes | None 
 def predictions(selection: Any, *, ax: Axes | None = None) -> Axes:
     """Predicted against actual: over time with the held-out part shaded, or else on held-out rows.
 
+    For survival it is the held-out risk against the time.
+
     Args:
         selection: What `tamis.select` returned for one target.
         ax: Where to draw.
@@ -97,7 +99,7 @@ def predictions(selection: Any, *, ax: Axes | None = None) -> Axes:
         'Predicted, held out'
     """
     record = _record(selection, "exhibits")
-    if record["recipe"]["time"]:
+    if record["recipe"]["time"] and record["task"] != "survival":
         return _over_time(record, prepared(ax, (9, 3.4), grid="y"))
     ax, held_out = prepared(ax, (4.6, 4.2), grid="y"), record["exhibits"]["held_out"]
     actual, predicted = np.array([held_out["actual"], held_out["predicted"]], np.float64)
@@ -105,6 +107,8 @@ def predictions(selection: Any, *, ax: Axes | None = None) -> Axes:
     if record["classes"]:
         actual = spread(ax.xaxis, actual, record["classes"])
         predicted = spread(ax.yaxis, predicted, record["classes"])
+    elif record["task"] == "survival":  # A risk is not on the scale of the times.
+        ax.set(xlabel="Time to the event or to censoring", ylabel="Predicted risk, held out")
     else:
         ax.locator_params(nbins=5)
         ends = [actual.min(), actual.max()]
@@ -115,7 +119,7 @@ def predictions(selection: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def _over_time(record: Record, ax: Axes) -> Axes:
-    """The held-out rows, and before and after them the fit on the rows that taught it."""
+    """The held-out rows, and before and after them the fit on the training rows."""
     fitted, tested = (
         np.array([record["exhibits"][part][key] for key in ("at", "actual", "predicted")], float)
         for part in ("in_sample", "held_out")

@@ -30,7 +30,7 @@ def names_for(count: int, names: Iterable[object] | None) -> list[str]:
 
 
 def marked(names: list[str], chosen: Iterable[str | int]) -> Bools:
-    """Which columns are among the chosen, who are given by name or by position."""
+    """Whether each column is among the chosen, which are given by name or by position."""
     places: dict[str | int, int] = {name: place for place, name in enumerate(names)}
     places.update((place, place) for place in range(len(names)))
     flags = np.zeros(len(names), bool)

@@ -18,6 +18,7 @@ def spread(axis: Axis, sample: ArrayLike, levels: Sequence[str] | None) -> Float
     values, marks, numeric, _ = placed(sample, levels, across)
     places, names = [place for place, _ in marks], [name for _, name in marks]
     if not numeric:
+        # About 24 characters fit side by side under a small plot.
         crowded = across and len(names) * max(map(len, names), default=0) > 24
         name_ticks(axis, names, 10 if crowded else 16, **({"rotation": 90} if crowded else {}))
     elif marks:

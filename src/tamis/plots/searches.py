@@ -32,7 +32,7 @@ def energy_landscape(
         >>> ax.get_legend().get_texts()[-1].get_text()
         'Lowest: 2 chosen'
     """
-    from tamis.qubo.models import strength  # It loads Numba, which a report does not need.
+    from tamis.qubo.models import strength  # It loads Numba, which no other plot needs.
     from tamis.qubo.objective import Objective
 
     objective = Objective.of(Q, k)

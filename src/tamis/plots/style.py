@@ -24,7 +24,7 @@ def prepared(
 ) -> Axes:
     """The caller's axes, or new ones of this size in inches, with only the lines that help."""
     if ax is None:
-        from matplotlib import pyplot  # It starts a back end, which a report must not.
+        from matplotlib import pyplot  # A caller with its own axes may want no back end.
 
         ax = pyplot.subplots(figsize=size, layout="constrained")[1]
     ax.spines[:].set_visible(False)
