@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from tamis.cli.output import tell
 from tamis.errors import TamisError, counted, listing
 from tamis.options.reading import ReadOptions
+from tamis.results.report.text import plain
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,10 +45,8 @@ def network(
         separator: The character between fields, or 'tab', or 'space' for runs of spaces.
         encoding: The encoding of a text file, such as cp1252.
     """
-    from tamis.cli.output import tell
     from tamis.data.writing import check_output, write_text
     from tamis.network.growth import grow, shortfall
-    from tamis.results.report.text import plain
 
     if graphml is not None:
         check_output(graphml, [edges])

@@ -7,8 +7,7 @@ from typing import Annotated
 from cyclopts import Group, Parameter
 
 from tamis.cli.output import deliver, progress_bars, show
-from tamis.cli.select import Outputs, Reading, Running, Writing
-from tamis.errors import TamisError
+from tamis.cli.select import Outputs, Reading, Running, Writing, require_files
 from tamis.options.bundle import Options, given
 from tamis.options.reading import ReadOptions
 from tamis.options.running import RunOptions
@@ -72,11 +71,11 @@ def graph(
         train: The period to learn from, such as 2024-01..2024-03-15.
         graphml: Write the links as GraphML.
     """
-    options = _options(files, tagging, reading, running, train=train)
+    require_files(files, "graph plant.csv")
+    options = _options(tagging, reading, running, train=train)
+    outputs.check(options.inputs(list(files)), graphml)
     from tamis.api.graph import run_graph
-    from tamis.data.writing import check_outputs
 
-    check_outputs(options.inputs(list(files)), outputs.save, outputs.report, graphml)
     with progress_bars():
         result = run_graph(list(files), options, upstream)
     written = {outputs.save: result.save, outputs.report: result.report, graphml: result.to_graphml}
@@ -103,7 +102,8 @@ def contrast(
         good: A period to compare it with. By default, all other rows.
         model: A saved selection, whose target's change is to be split among its drivers.
     """
-    options = _options(files, tagging, reading, running)
+    require_files(files, "contrast plant.csv --bad 2024-03-12")
+    options = _options(tagging, reading, running)
     outputs.check(options.inputs([*files, str(model or "")]))
     from tamis.api.contrast import run_contrast
 
@@ -113,12 +113,6 @@ def contrast(
 
 
 def _options(
-    files: tuple[str, ...],
-    tagging: TagOptions,
-    reading: ReadOptions,
-    running: RunOptions,
-    **more: str | None,
+    tagging: TagOptions, reading: ReadOptions, running: RunOptions, **more: str | None
 ) -> Options:
-    if not files:
-        raise TamisError("Name a file to read, as in: tamis graph plant.csv")
     return replace(Options.of(**dict(given(tagging)), **more), reading=reading, running=running)

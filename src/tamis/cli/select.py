@@ -31,11 +31,11 @@ class Outputs:
     save: Path | None = None
     """Save the result, for 'tamis predict', 'apply', 'check' and 'report'."""
 
-    def check(self, inputs: list[str], out: Path | None = None) -> None:
+    def check(self, inputs: list[str], *others: Path | None, table: Path | None = None) -> None:
         """Refuse bad places before the work is done."""
         from tamis.data.writing import check_outputs
 
-        check_outputs(inputs, self.report, self.save, table=out)
+        check_outputs(inputs, self.report, self.save, *others, table=table)
 
     def deliver(self, result: "Result") -> None:
         files = {self.save: result.save, self.report: result.report}
@@ -86,7 +86,8 @@ def select(
         out: Write the chosen columns and the target, as .csv, .tsv, .parquet or .arrow.
     """
     options = Options(selecting, tuning, timing, reading, running)
-    _check(files, options, outputs, out, targets=target)
+    require_files(files, "select data.csv --target y")
+    outputs.check(options.inputs([*files, *target]), table=out)
     from tamis.api.select import run
 
     with progress_bars():
@@ -118,7 +119,8 @@ def compare(
         methods: Compare only these methods.
     """
     options = Options(selecting, tuning, timing, reading, running)
-    _check(files, options, outputs)
+    require_files(files, "compare data.csv --target y")
+    outputs.check(options.inputs(list(files)))
     from tamis.api.compare import run_comparison
 
     names = [name.strip() for entry in methods for name in entry.split(",")]
@@ -150,13 +152,6 @@ def demo(
     outputs.deliver(result)
 
 
-def _check(
-    files: tuple[str, ...],
-    options: Options,
-    outputs: Outputs,
-    out: Path | None = None,
-    targets: tuple[str, ...] = (),
-) -> None:
+def require_files(files: tuple[str, ...], example: str) -> None:
     if not files:
-        raise TamisError("Name a file to read, as in: tamis select data.csv --target y")
-    outputs.check(options.inputs([*files, *targets]), out)
+        raise TamisError(f"Name a file to read, as in: tamis {example}")
