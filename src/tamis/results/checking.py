@@ -23,7 +23,7 @@ from tamis.results.check import CheckedInput, CheckedPeriod
 from tamis.results.exhibits import Trace
 from tamis.results.new_data import NewData
 from tamis.results.predicting import Predictions
-from tamis.results.record import SCHEMA, Record, plain_data
+from tamis.results.record import SCHEMA, Record, Source, plain_data
 from tamis.results.traces import trace
 from tamis.rows.axis import Axis
 from tamis.rows.conditions import satisfying
@@ -45,7 +45,7 @@ def check(record: Record, model: Model, watch: Watch, data: Any, reading: dict[s
 def _check(
     record: Record, model: Model, watch: Watch, data: Any, reading: dict[str, Any]
 ) -> Record:
-    new = NewData.read(record["source"], data, reading)
+    new = NewData.read(_with_weights(record), data, reading)
     absent = [name for name in model.columns if name not in new.table.positions]
     if absent == model.columns:
         new.require(absent)
@@ -56,13 +56,16 @@ def _check(
     kept = _not_skipped(made, notes)
     if not (running := running & kept).any():
         raise TamisError("The model's --skip leaves no row of the new data. Give another period.")
-    scored = np.flatnonzero(kept & truth.known & ~np.isnan(made.watched.outputs[:, 0]))
+    weights = _weights(made)
+    scored = np.flatnonzero(
+        kept & truth.known & (weights > 0) & ~np.isnan(made.watched.outputs[:, 0])
+    )
     if timeline := made.arranged.timeline:
         scored = scored[np.argsort(timeline.times[scored], kind="stable")]
     count = np.clip(len(scored) // FEWEST_ROWS, 1, MOST_PERIODS) if timeline else 1
     parts = np.array_split(scored, count) if len(scored) else []
-    periods = [_period(made, truth, rows) for rows in parts]
-    whole = _period(made, truth, scored) if periods else None
+    periods = [_period(made, truth, weights, rows) for rows in parts]
+    whole = _period(made, truth, weights, scored) if periods else None
     inputs = [_input(made, name, running, name in absent) for name in model.columns]
     worse = bool(whole and (whole["worse"] or periods[-1]["worse"]))
     notes += [note("check.absent", names=absent)] if absent else []
@@ -91,6 +94,29 @@ def _check(
             "exhibits": {"trace": _trace(made, truth, inputs)},
         }
     )
+
+
+def _weights_name(record: Record) -> str | None:
+    return record["recipe"].get("options", {}).get("weights")
+
+
+def _with_weights(record: Record) -> Source:
+    """What to read of new data: the model's columns, and that of the run's weights."""
+    source = record["source"].copy()
+    if name := _weights_name(record):
+        source["places"] = {name: None, **source["places"]}
+    return source
+
+
+def _weights(made: Predictions) -> Floats:
+    """Each row's weight in the scores, as in the verdict. Without that column rows count alike."""
+    name, table = _weights_name(made.record), made.arranged.table
+    if name is None or name not in table.positions:
+        return np.ones(table.n_rows)
+    weights = np.nan_to_num(column_target(table, name, "regression").values)
+    if weights.min() < 0:
+        raise TamisError(f"The weight {name!r} goes down to {weights.min():g}. Give none below 0.")
+    return weights
 
 
 def _not_skipped(made: Predictions, notes: list[Note]) -> Bools:
@@ -141,19 +167,20 @@ def _codes(target: Target, classes: list[str]) -> tuple[Floats, list[str]]:
     return np.array([*codes, np.nan])[np.nan_to_num(target.values, nan=-1).astype(int)], unknown
 
 
-def _period(made: Predictions, truth: Target, rows: Ints) -> CheckedPeriod:
-    truth, outputs = truth.take(rows), made.watched.outputs[rows]
+def _period(made: Predictions, truth: Target, weights: Floats, rows: Ints) -> CheckedPeriod:
+    truth, outputs, weights = truth.take(rows), made.watched.outputs[rows], weights[rows]
+    bias = np.average(outputs[:, 0] - truth.values, weights=weights)
     return CheckedPeriod(
         start=_moment(made, rows[0]),
         end=_moment(made, rows[-1]),
         rows=len(rows),
-        scores=dict(measure(truth, outputs)),
-        bias=(outputs[:, 0] - truth.values).mean() if truth.task == "regression" else None,
-        worse=_is_worse(made, truth, outputs),
+        scores=dict(measure(truth, outputs, weights)),
+        bias=bias if truth.task == "regression" else None,
+        worse=_is_worse(made, truth, outputs, weights),
     )
 
 
-def _is_worse(made: Predictions, truth: Target, outputs: Floats) -> bool:
+def _is_worse(made: Predictions, truth: Target, outputs: Floats, weights: Floats) -> bool:
     """Whether the loss is over its limit by more than two standard errors.
 
     An AUC or concordance may fall halfway to chance. A mean error may double, unless it is then
@@ -161,12 +188,12 @@ def _is_worse(made: Predictions, truth: Target, outputs: Floats) -> bool:
     """
     metric, verdict = METRICS[LOSSES[truth.task]], made.record["verdict"]
     before, spread = verdict["held_out"][metric.name], verdict["spread"][metric.name] or 0
-    losses = metric.losses(truth, outputs)
+    losses = metric.losses(truth, outputs, weights)
     if before is None or len(losses) < STRETCHES:
         return False
     if truth.task == "regression":
         usual = made.model.fit(np.zeros((len(made.model.inputs), 1))).item()  # type: ignore[misc]
-        guessing, before = np.abs(truth.values - usual).mean(), before + spread
+        guessing, before = np.average(np.abs(truth.values - usual), 0, weights), before + spread
         limit = np.clip(guessing, before, 2 * before) + 1e-6 * guessing  # An exact fit rounds.
     else:
         limit = (1 - before + spread + 1 / 2) / 2
