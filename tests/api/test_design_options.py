@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
+from sklearn.metrics import r2_score
 
 import tamis
 
@@ -96,3 +98,62 @@ def test_bad_designs_are_refused(frame, options, message):
     )
     with pytest.raises(tamis.TamisError, match=message):
         tamis.select(frame, **options)
+
+
+def drifting(rng, n_rows):
+    tags = lfilter([0.3], [1, -0.95], rng.normal(size=(12, n_rows)))
+    return pd.DataFrame(tags.T).add_prefix("t")
+
+
+@pytest.mark.parametrize("stretch", [1, 150])
+def test_weights_steer_the_search_for_a_class_in_time(rng, stretch):
+    tags, heavy = drifting(rng, 2400), np.arange(2400) // stretch % 4 == 0
+    y = np.where(heavy, np.roll(tags.t1, 3), np.roll(tags.t4, 5)) + rng.normal(size=2400) / 3 > 0
+    frame = tags.assign(y=y, w=np.where(heavy, 2.5, 0.01))
+    assert tamis.select(frame, "y", max_lag=8, weights="w").features == ["t1"]
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_in_time_no_proxy_of_a_covariate_is_a_driver(rng, n_classes):
+    tags = drifting(rng, 2000)
+    load, drift = tags.pop("t10"), tags.pop("t11")
+    tags["t0"] = 0.7 * (tags.t0 + load)
+    for name in "t1", "t2", "t3":
+        tags[name] = load + 0.3 * tags[name]
+    y = 2 * load + np.roll(tags.t0, 3) + 0.3 * (drift + rng.normal(size=2000))
+    y = pd.qcut(y, n_classes, labels=list("bca")[:n_classes]) if n_classes else y
+    result = tamis.select(tags.assign(y=y, load=load), "y", max_lag=8, adjust=["load"])
+    assert not {"t1", "t2", "t3"} & set(result.features)
+    pick = result.to_dict()["features"][0]
+    assert (pick["name"], pick["dead_time"]) == ("t0", 3)
+    assert n_classes or pick["gain"] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("method", ["auto", "forward", "jmi"])
+def test_a_category_that_repeats_a_covariate_is_not_picked_for_three_classes(rng, method):
+    (age, x, *noise), site = rng.normal(size=(4, 600)), rng.integers(4, size=600)
+    hidden = 2 * age + x + np.array([0, 1.2, -1.2, 0])[site] + noise[0] / 3
+    frame = pd.DataFrame({"age": age, "x": x, "site": np.array(list("klmn"))[site]}).assign(
+        band=pd.qcut(age + noise[1] / 4, 4, labels=list("pqrs")),
+        code=rng.choice(list("abcdefghijklmnopqrst"), 600),
+        y=pd.qcut(hidden, 3, labels=list("abc")),
+    )
+    result = tamis.select(frame, "y", k=2, adjust=["age"], method=method)
+    assert sorted(result.features) == ["site", "x"]
+
+
+def test_check_weighs_rows_as_the_verdict_did(frame, tmp_path):
+    heavy = np.arange(300) % 3 == 0
+    frame = frame.assign(y=frame.y.where(~heavy, frame.c5), w=np.where(heavy, 1.5, 0.01))
+    tamis.select(frame, "y", k=1, weights="w", save=tmp_path / "saved.json")
+    result = tamis.load(tmp_path / "saved.json")
+    frame.loc[0, "w"], frame.loc[1, "w"] = 0, np.nan
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    check, predicted = result.check(tmp_path / "new.csv"), result.predict(frame)
+    expected = r2_score(frame.y, predicted, sample_weight=frame.w.fillna(0))
+    assert check.to_dict()["scores"]["r2"] == pytest.approx(expected)
+    assert check.holds
+    alike = result.check(frame.drop(columns="w")).to_dict()["scores"]["r2"]
+    assert alike == pytest.approx(r2_score(frame.y, predicted))
+    with pytest.raises(tamis.TamisError, match="The weight 'w' goes down to -1"):
+        result.check(frame.assign(w=-1.0))

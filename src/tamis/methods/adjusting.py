@@ -9,20 +9,28 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.special import chdtrc
 
 from tamis.arrays import Floats, Ints
 from tamis.data.table import Kind, Table, Target
 from tamis.data.table.derived import derived
+from tamis.data.table.encoding import LevelMeans, encode_categories
+from tamis.data.table.joined import JoinedSource
+from tamis.data.table.sources import MatrixSource
 from tamis.errors import TamisError, listing
+from tamis.methods.association import associations
 from tamis.methods.problem import Problem
 from tamis.model.features import Features
 from tamis.model.terms import Term
 from tamis.scores.association import orthonormal
+from tamis.scores.ranks import centred_ranks
 
 MOST_REPEATS = 20  # of a row, on average: blocks grow by as much
 CONTROLS = 4  # for each case, which keeps four fifths of the information in its risk set
 # Whole numbers count as levels if that costs a tenth of the rows, or a third for a few levels.
 ROWS_A_LEVEL, FEW_LEVELS, MOST_LEVELS = 10, 12, 128
+LEVEL = 0.01  # of the tests that decide how a category is adjusted
+MOST_DEGREE = 8  # of a polynomial that is to follow the steps of a covariate cut into bands
 EXPLAINED = 1e-9  # A smaller share of a sum of squares is rounding error.
 
 
@@ -71,7 +79,51 @@ def adjusted(problem: Problem) -> Problem:
     if problem.covariates is None:
         return plain
     record = derived(problem.table, partial(_residuals, _basis(problem), _roots(problem)))
+    if len(problem.target.classes) > 2 and len(places := _confounded(problem)):
+        record = _with_numbers(record, places, _scored(problem.narrowed(places)))
     return replace(plain, record=record, rows=problem.rows.detached(), covariates=None)
+
+
+def _confounded(problem: Problem) -> Ints:
+    """The categories whose levels differ in the covariates, by a χ² test of their means."""
+    assert problem.covariates is not None
+    basis, found = orthonormal(problem.covariates - problem.covariates.mean(axis=0)), []
+    for place in np.flatnonzero(problem.table.categorical):
+        codes = problem.table.gather([place])[:, 0]
+        means = LevelMeans.fit(codes, basis)
+        between = len(codes) * np.sum(means(codes) ** 2)
+        if chdtrc((means.n_levels - 1) * basis.shape[1], between) < LEVEL:
+            found.append(place)
+    return np.array(found, np.int64)
+
+
+def _scored(problem: Problem) -> Floats:
+    """Categories as adjusted numbers: level means of what the covariates leave of the classes.
+
+    Levels can follow a covariate in any shape, so here that acts as a polynomial of its ranks. The
+    spread of what is left still betrays it, so a category that fails the test becomes mere noise.
+    """
+    assert problem.covariates is not None
+    ranks = centred_ranks(problem.covariates.T).T / len(problem.rows)
+    degree = min(len(ranks) // (ROWS_A_LEVEL * ranks.shape[1]), MOST_DEGREE)
+    curves = [ranks**power for power in range(1, degree + 1)]
+    problem = replace(problem, covariates=np.hstack([problem.covariates, *curves]))
+    residuals = partial(_residuals, _basis(problem), _roots(problem))
+    vectors = problem.table.gather(range(problem.table.n_columns)).T
+    passed = associations(problem).scores.pvalues < LEVEL / len(vectors)
+    left = residuals(problem.target.outputs.T).T
+    vectors = encode_categories(vectors, passed, left, problem.weights)[0]
+    vectors[~passed] = np.random.default_rng(problem.random_state).normal(size=len(left))
+    return residuals(vectors)
+
+
+def _with_numbers(table: Table, places: Ints, vectors: Floats) -> Table:
+    """The table, which has all its source's rows, with these numbers in place of categories."""
+    columns, kinds = table.columns.copy(), table.kinds.copy()
+    columns[places], kinds[places] = table.source.shape[1] + np.arange(len(places)), Kind.NUMBER
+    source = JoinedSource([table.source, MatrixSource(vectors.T)])
+    levels = {name: table.levels[name] for name in table.names[kinds == Kind.CATEGORY]}
+    return replace(table, source=source, columns=columns, kinds=kinds, levels=levels)
 
 
 def unweighted(problem: Problem) -> Problem:

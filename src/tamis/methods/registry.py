@@ -71,7 +71,8 @@ def _run(name: str, options: dict[str, Any], problem: Problem) -> SelectionPath:
         return method(problem)
     from tamis.methods import delays
 
-    problem = residual_target(problem)
+    if problem.target.events is not None:  # The search in time allows for covariates by itself.
+        problem = residual_target(problem)
     if options.keys() == {"fdr"}:
         return delays.each_alone(method, problem, **options)
     return getattr(delays, "with_delays" if options else METHODS[name].delays)(method, problem)

@@ -1,6 +1,7 @@
 """Models fitted on the training sets of one problem. Each input and prediction is made once."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple, cast
 
@@ -128,7 +129,13 @@ class Fitter:
         fit_rows = self._rows_for(training, max((part.reach for part in parts), default=0))
         if not (len(vectors) and self.problem.covariate_terms):
             return parts, vectors, fit_rows, np.zeros(0)
-        vectors, adjustment = adjusted(vectors, self._covariates(training).vectors, n_taught)
+        covariates, (usable, target, _) = self._covariates(training).vectors, fit_rows
+        vectors, adjustment = adjusted(vectors, covariates, n_taught)
+        if self.problem.rows.serial and target.task == "regression":
+            # Whitened inputs are no longer orthogonal to the covariates, whose part would leak in.
+            values = self.problem.target.values[None, self.taught(training)]
+            left = adjusted(values, covariates[:, :n_taught], n_taught)[0][0, usable]
+            fit_rows = fit_rows._replace(target=replace(target, values=left))
         return parts, vectors, fit_rows, adjustment
 
     def _rows_for(self, training: Training, reach: int) -> _FitRows:
@@ -136,8 +143,8 @@ class Fitter:
             rows, weights = self.taught(training), self.problem.rows.weights
             usable = self.with_past(rows, reach)
             weights = None if weights is None else weights[rows[usable]]
-            fit_rows = _FitRows(usable, self.problem.target.take(rows[usable]), weights)
-            self._fit_rows[training, reach] = fit_rows
+            target = self.problem.target.take(rows[usable])
+            self._fit_rows[training, reach] = _FitRows(usable, target, weights)
         return self._fit_rows[training, reach]
 
     def _pick(self, training: Training, pick: Pick) -> _Built:

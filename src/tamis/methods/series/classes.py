@@ -17,6 +17,7 @@ from tamis._kernels.latent import innovations, innovations_adjoint, probit_filte
 from tamis.arrays import Floats
 from tamis.methods.series.regression import Regression
 from tamis.model.terms import Term
+from tamis.scores.association import orthonormal
 from tamis.scores.least_squares import solve
 
 PRIOR = 0.01  # the precision of a standardised slope, which keeps it finite for separable classes
@@ -26,27 +27,35 @@ MOST_STEPS = 12  # bounds the time of a fit that does not converge
 
 @dataclass(frozen=True)
 class Filter:
-    """The whitener of the hidden quantity, which weighs each reading by its information."""
+    """The whitener of the hidden quantity, which weighs each reading by its information.
+
+    Attributes:
+        fixed: The vectors that every fit has: the covariates and, last, a constant.
+    """
 
     keeps: Floats
     gains: Floats
     roots: Floats
+    fixed: Floats
 
     def raw(self, vectors: Floats) -> Floats:
         innovations(vectors, self.keeps, self.gains, self.roots)
         return vectors
 
     @cached_property
-    def _intercept(self) -> Floats:
-        vector = self.raw(np.ones((1, len(self.keeps))))[0]
-        return vector / (np.linalg.norm(vector) or 1)
+    def _basis(self) -> Floats:
+        whites = self.raw(self.fixed.copy())
+        if len(whites) > 1:
+            return orthonormal(whites.T).T
+        return whites / (np.linalg.norm(whites) or 1)
 
     def __call__(self, vectors: Floats) -> Floats:
         vectors -= vectors[:, :1].copy()
         return self.centred(self.raw(vectors))
 
     def centred(self, whites: Floats) -> Floats:
-        whites -= np.multiply.outer(whites @ self._intercept, self._intercept)
+        for vector in self._basis:
+            whites -= np.multiply.outer(whites @ vector, vector)
         return whites
 
     def adjoint(self, white: Floats) -> Floats:
@@ -79,11 +88,13 @@ class Probit(Regression):
     """One class against the rest, linearised at the best fit of some terms.
 
     Attributes:
-        slopes: Those of that fit, by term. The key None has the hidden quantity's mean.
+        slopes: Those of that fit, by term.
+        offsets: Those of the covariates and, last, the hidden quantity's mean. None before a fit.
         likelihood: Its log likelihood.
     """
 
-    slopes: Mapping[Term | None, float] = field(default_factory=dict)
+    slopes: Mapping[Term, float] = field(default_factory=dict)
+    offsets: Floats | None = None
     noise: _Noise = field(default_factory=_Noise)
     likelihood: float = -np.inf
     filter: Filter | None = None
@@ -121,31 +132,30 @@ class Probit(Regression):
 
     def about(self, terms: Sequence[Term]) -> "Probit":
         """Maximise the likelihood, by Gauss-Newton steps and a pattern search for the noise."""
-        if self.slopes.keys() == {*terms, None}:
+        if self.offsets is not None and self.slopes.keys() == set(terms):
             return self
         vectors = self.vectors(terms)
         vectors -= vectors.mean(axis=1, keepdims=True)
-        scales = np.append(vectors.std(axis=1) + 1e-300, 1)
-        vectors = np.vstack([vectors, np.ones(len(self))]) / scales[:, None]
+        scales, n_terms = vectors.std(axis=1) + 1e-300, len(terms)
+        vectors = np.vstack([vectors / scales[:, None], self._fixed])
         usual = NormalDist().inv_cdf(np.clip(self.output.mean(), 1e-9, 1 - 1e-9))
-        known = {None: usual * np.sqrt(2)} | {
-            t and t.kind: slope for t, slope in self.slopes.items()
-        }
-        start = [
-            self.slopes.get(t, known.get(t and t.kind, 0) * (t is None or self._replaces(t, terms)))
-            for t in (*terms, None)
-        ]
-        best = self._at(vectors, scales * start, self.noise)
+        offsets = self.offsets
+        if offsets is None:
+            offsets = np.append(np.zeros(len(self._fixed) - 1), usual * np.sqrt(2))
+        known = {term.kind: slope for term, slope in self.slopes.items()}
+        start = [self.slopes.get(t, known.get(t.kind, 0) * self._replaces(t, terms)) for t in terms]
+        best = self._at(vectors, np.append(scales * start, offsets), self.noise)
         for _ in range(MOST_STEPS):
             before, best = best, self._better_noise(vectors, self._newton(vectors, best))
             if best.likelihood < before.likelihood + CONVERGED:
                 break
-        effect = best.slopes @ vectors
+        effect = best.slopes[:n_terms] @ vectors[:n_terms] + best.slopes[-1]
         white = best.filter(effect[None].copy())[0] + best.filter.centred(best.pearson.copy())
         return replace(
             self,
             working=effect + best.state,
-            slopes=dict(zip([*terms, None], best.slopes / scales, strict=True)),
+            slopes=dict(zip(terms, best.slopes[:n_terms] / scales, strict=True)),
+            offsets=best.slopes[n_terms:],
             noise=best.noise,
             likelihood=best.likelihood,
             filter=best.filter,
@@ -154,7 +164,19 @@ class Probit(Regression):
 
     def _replaces(self, term: Term, terms: Sequence[Term]) -> bool:
         """Whether a term only has another response than one that has left."""
-        return any(old.kind == term.kind and old not in terms for old in self.slopes if old)
+        return any(old.kind == term.kind and old not in terms for old in self.slopes)
+
+    @cached_property
+    def _fixed(self) -> Floats:
+        return np.vstack([self.sample.covariates, np.ones(len(self))])
+
+    @cached_property
+    def _counts(self) -> Floats | None:
+        """Each reading's share of a full one. They drift together, so none counts as several."""
+        if (weights := self.sample.problem.rows.weights) is None:
+            return None
+        weights = weights[self.sample.places]
+        return np.minimum(weights * (weights.sum() / (weights @ weights)), 1)
 
     @cached_property
     def _moves(self) -> Floats:
@@ -166,8 +188,13 @@ class Probit(Regression):
     def _at(self, vectors: Floats, slopes: Floats, noise: _Noise) -> "_Point":
         keeps, out = np.exp(-self._moves / noise.memory), np.empty((4, len(self)))
         total = probit_filter(self.output, slopes @ vectors, keeps, noise.spread**2, out)
+        if self._counts is not None:  # A label with Pearson residual r had the chance 1 / (1 + r²).
+            total = -float(self._counts @ np.log1p(out[2] ** 2))
+            out[1:3] *= np.sqrt(self._counts)
         total -= PRIOR * (slopes[:-1] @ slopes[:-1]) / 2
-        return _Point(total, slopes, noise, Filter(keeps, out[3], out[1]), out[0], out[2])
+        return _Point(
+            total, slopes, noise, Filter(keeps, out[3], out[1], self._fixed), out[0], out[2]
+        )
 
     def _newton(self, vectors: Floats, point: "_Point") -> "_Point":
         whites = point.filter.raw(vectors.copy())

@@ -1,12 +1,12 @@
 """Regression of a target on some terms, with noise that has a memory."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from tamis.arrays import Bools, Floats
+from tamis.arrays import Bools, Floats, Ints
 from tamis.methods.series.classes import Probit
 from tamis.methods.series.cycles import cycle_basis
 from tamis.methods.series.regression import Regression
@@ -23,6 +23,8 @@ def regressions(sample: Sample) -> list[Regression]:
     """One for each output of the sample's target."""
     target, weights = sample.problem.target, sample.problem.rows.weights
     outputs = np.ascontiguousarray(target.outputs[sample.places].T, float)
+    if len(target.classes) > 2 and len(sample.covariates):
+        outputs = _cuts(target.codes[sample.places], sample.covariates, outputs)
     if target.classes:
         return [Probit(sample, vector, vector) for vector in outputs]
     weights = None if weights is None else weights[sample.places]
@@ -31,7 +33,26 @@ def regressions(sample: Sample) -> list[Regression]:
     # taking that out of every vector would give them all a sinusoid in common.
     rough = not is_smooth(np.delete(np.diff(vector), sample.breaks - 1))
     cycles = cycle_basis(vector, sample.slots) if sample.timeline.step and rough else None
-    return [Regression(sample, vector, vector - vector[0], weights, sample.decimation, cycles)]
+    plain = Regression(sample, vector, vector - vector[0], weights, sample.decimation, cycles)
+    if not len(sample.covariates):
+        return [plain]
+    levels = plain.pooled(np.vstack([sample.covariates, plain.working]))
+    adjusted = plain.adjusted(Fit.of_vectors(plain, levels).whitener)
+    return [replace(adjusted, output=adjusted.without_covariates(vector))]
+
+
+def _cuts(codes: Ints, covariates: Floats, indicators: Floats) -> Floats:
+    """Whether each reading's class is past each cut, with the classes in the covariates' order.
+
+    Against all the rest, a middle class is no linear function of them, and proxies would fill in.
+    """
+    present, codes, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    if len(present) < 3:
+        return indicators
+    means = np.array([np.bincount(codes, vector) for vector in covariates]) / counts
+    axis = np.linalg.eigh(means * counts @ means.T)[1][:, -1]
+    ranks = (axis @ means).argsort().argsort()[codes]
+    return 1.0 * (ranks > np.arange(len(present) - 1)[:, None])
 
 
 @dataclass(frozen=True, eq=False)

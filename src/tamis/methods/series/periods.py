@@ -28,6 +28,9 @@ class Periods:
         vectors = np.vstack(
             [fit.sample.vectors(self._terms, stride), fit.regression.output[::stride]]
         )
+        if len(covariates := fit.sample.covariates[:, ::stride]):
+            vectors -= vectors.mean(axis=1, keepdims=True)
+            vectors -= solve(covariates @ covariates.T, covariates @ vectors.T).T @ covariates
         for series in np.split(vectors, np.unique(-(-fit.sample.starts // stride)), axis=1):
             series -= series.sum(axis=1, keepdims=True) / max(series.shape[1], 1)
         weights = fit.regression.weights

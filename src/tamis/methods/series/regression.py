@@ -1,7 +1,7 @@
 """One output of a sample as a problem of least squares, on readings or on their sums."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -12,6 +12,7 @@ from tamis.methods.series.checks import freedom, support
 from tamis.methods.series.sample import Sample
 from tamis.model.terms import Term
 from tamis.rows.noise import Whitener, is_smooth, without_past
+from tamis.scores.least_squares import solve
 
 DECIMATIONS = (4, 16, 64)  # readings that are summed into one
 # A dozen weights whiten a smooth series only roughly, which inflates z². It is divided by this.
@@ -31,6 +32,8 @@ class Regression:
         weights: Of each reading, or None if they are equal.
         decimation: How many neighbouring readings are summed into one. All else counts these sums.
         cycles: A basis of the target's steady cycles, which are taken out of every vector.
+        adjustment: The covariates, and the vectors whose products with any other give their
+            slopes in it. They are taken out of every vector too.
     """
 
     sample: Sample
@@ -39,6 +42,7 @@ class Regression:
     weights: Floats | None = None
     decimation: int = 1
     cycles: Floats | None = None
+    adjustment: tuple[Floats, Floats] | None = None
 
     def __len__(self) -> int:
         return len(self.sample) // self.decimation
@@ -56,8 +60,25 @@ class Regression:
         return self.decimated(decimation) if decimation > 1 else self
 
     def decimated(self, factor: int) -> "Regression":
-        sums = self.decimation * factor
-        return Regression(self.sample, self.output, self.working, self.weights, sums, self.cycles)
+        sums, rest = self.decimation * factor, (self.cycles, self.adjustment)
+        return Regression(self.sample, self.output, self.working, self.weights, sums, *rest)
+
+    def adjusted(self, whitener: Whitener) -> "Regression":
+        """The problem less the covariates, whose slopes are found under this model of the noise.
+
+        Ordinary slopes would err by drift, and so leave the covariates' quick moves in all vectors.
+        """
+        covariates = self.sample.covariates
+        whites = whitener(self.pooled(covariates).copy())
+        duals = [self.spread(whitener.adjoint(one)) for one in solve(whites @ whites.T, whites)]
+        return replace(self, adjustment=(covariates, np.array(duals)))
+
+    def without_covariates(self, vectors: Floats) -> Floats:
+        """Vectors over the sample's readings, less the covariates' part."""
+        if self.adjustment is None:
+            return vectors
+        covariates, duals = self.adjustment
+        return vectors - (vectors - vectors[..., :1]) @ duals.T @ covariates
 
     @cached_property
     def target(self) -> Floats:
@@ -94,6 +115,8 @@ class Regression:
         vector = self._without_cycles(vector)
         if len(starts := self.sample.starts):
             vector = vector - self.sample.seams.T @ np.cumsum(vector[::-1])[::-1][starts]
+        if self.adjustment is not None:
+            vector = vector - self.adjustment[0] @ vector @ self.adjustment[1]
         return vector
 
     def about(self, terms: Sequence[Term]) -> Self:
@@ -123,7 +146,7 @@ class Regression:
 
     def pooled(self, vectors: Floats) -> Floats:
         """Vectors over the sample's readings, weighted and summed."""
-        vectors = self._without_cycles(self._spliced(vectors))
+        vectors = self._without_cycles(self._spliced(self.without_covariates(vectors)))
         if self.weights is not None:
             means = vectors @ self.weights / self.weights.sum()
             vectors = (vectors - means[:, None]) * np.sqrt(self.weights)

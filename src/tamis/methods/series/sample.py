@@ -17,6 +17,7 @@ from tamis.model.terms import Term, columns_of
 from tamis.rows.outliers import outliers
 from tamis.rows.shutdowns import trips
 from tamis.rows.timeline import APART, Timeline
+from tamis.scores.association import orthonormal
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -182,6 +183,14 @@ class Sample:
             else:
                 found.append(term)
         return list(dict.fromkeys(found))
+
+    @cached_property
+    def covariates(self) -> Floats:
+        """Vectors × readings that span the covariates, each with mean 0 and variance 1."""
+        if (values := self.problem.covariates) is None:
+            return np.empty((0, len(self)))
+        values = values[self.places] - values[self.places[0]]
+        return orthonormal(values - values.mean(axis=0)).T * len(self) ** 0.5
 
     @cached_property
     def owners(self) -> Ints:
