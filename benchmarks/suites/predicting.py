@@ -17,7 +17,7 @@ from benchmarks.plants import autoregressive
 from benchmarks.timing import goal, warm_time, whole_process
 
 TITLE = "Predicting"
-SHAPES = (1_000_000, 12), (20_000, 11_000)
+SHAPES = (1_000_000, 12), (10_000_000, 12), (20_000, 11_000)
 READERS = {"parquet": pl.read_parquet, "csv": partial(pl.read_csv, try_parse_dates=True)}
 
 

@@ -1,5 +1,6 @@
 """Names for the kinds of array that pass between modules, and ways to pick places in them."""
 
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,3 +35,9 @@ def merged(*rankings: Any) -> Ints:
     """One ranking after the other, with each column only where it first appears."""
     columns = np.concatenate(rankings).astype(np.int64)
     return columns[np.sort(np.unique(columns, return_index=True)[1])]
+
+
+def concatenated(parts: Iterable[Array]) -> Array:
+    """One after another. A single part is not copied."""
+    first, *others = parts
+    return np.concatenate([first, *others]) if others else first

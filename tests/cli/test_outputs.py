@@ -63,7 +63,7 @@ def test_permissions_survive_an_overwrite(mode):
         Path(name).touch()
         Path(name).chmod(mode)
         os.utime(name, (0, 0))
-        write_table(frame, name)
+        write_table([frame], name)
         assert Path(name).stat().st_mode & 0o777 == mode
         assert Path(name).stat().st_mtime > 0
 

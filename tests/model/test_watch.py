@@ -1,8 +1,19 @@
 import numpy as np
+import polars as pl
 import pytest
 from scipy.signal import lfilter
 
-from tamis._kernels.watching import BEYOND, MEMORY, MISSING, OK, SHIFTED, STUCK, follow
+import tamis
+from tamis._kernels.watching import (
+    BEYOND,
+    MEMORY,
+    MISSING,
+    OK,
+    SHIFTED,
+    STUCK,
+    blank_memories,
+    follow,
+)
 from tamis.model.profiles import Profile
 from tamis.model.watch import imputed
 
@@ -40,7 +51,8 @@ def test_the_kernel_agrees_with_its_slow_twin(rng):
     vector[300:360] *= 6
     vector[rng.random(400) < 0.05] = np.nan
     limits, states = np.array([-2, 2, 1, 4, 3, 4, 0.2, 0.55, 1.2]), np.zeros(400, np.int8)
-    follow(vector, np.array([0, 105, 400]), limits, states)
+    spans, memories = np.array([[0, 105], [105, 400]]), blank_memories(2, limits[7])
+    follow(vector, spans, np.delete(limits, 7), memories, states)
     assert states.tolist() == [
         *slow_states(vector[:105], *limits),
         *slow_states(vector[105:], *limits),
@@ -102,3 +114,20 @@ def test_the_conditional_mean_equals_a_refit(rng):
         inputs[kept, t] @ np.linalg.lstsq(inputs[kept].T, y)[0] for t, kept in enumerate(~lost.T)
     ]
     np.testing.assert_allclose(slopes @ imputed(inputs.copy(), lost, precision), refits, atol=1e-8)
+
+
+def test_a_label_in_another_spelling_is_the_same_label(rng):
+    mode = rng.choice(["Auto", "Manual"], 300)
+    frame = pl.DataFrame({"mode": mode, "x": rng.normal(size=300)})
+    result = tamis.select(frame, 5.0 * (mode == "Auto") + rng.normal(size=300) / 9)
+    spelt = ["Auto", "AUTO", "Auto.", "\uff21\uff55\uff54\uff4f"]
+    assert np.ptp(result.predict(pl.DataFrame({"mode": spelt, "x": 0.0}))) == 0
+
+
+def test_day_numbers_in_place_of_dates_are_named():
+    plant = tamis.datasets.make_plant(1500, 20, n_drivers=3, max_delay=10)
+    result, seconds = tamis.select(plant.frame, plant.target), pl.col("time").dt.epoch("s")
+    counted = result.predict(plant.frame.with_columns(seconds))
+    np.testing.assert_array_equal(counted, result.predict(plant.frame))
+    with pytest.raises(tamis.TamisError, match="--date-format excel"):
+        result.predict(plant.frame.with_columns(seconds / 86_400 + 25_569))

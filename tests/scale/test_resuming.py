@@ -117,7 +117,7 @@ def test_a_full_disk_loses_neither_targets_nor_earlier_outputs(
     (out := tmp_path / "out.parquet").write_text("earlier")
     command = ["select", data, "--target=c[01]", "-k=1", "--out", out, "--cache", tmp_path]
     with monkeypatch.context() as patch:
-        patch.setattr(pl.DataFrame, "write_parquet", fill_disk)
+        patch.setattr(pl.LazyFrame, "sink_parquet", fill_disk)
         assert cli.run(list(map(str, command))) == 2
     assert "No space left on device" in capsys.readouterr().err
     assert out.read_text() == "earlier"

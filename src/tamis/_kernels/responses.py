@@ -29,7 +29,7 @@ def accumulate(vector: Floats, steps: Ints, keep: float, apart: int) -> None:
     total = 0.0
     for t in range(len(vector)):
         age = steps[t] - steps[max(t - 1, 0)]
-        total *= keep if age == 1 else (age < apart) * keep ** float(age)
+        total = total * (keep if age == 1 else keep ** float(age)) if age < apart else 0.0
         total += 0.0 if np.isnan(vector[t]) else vector[t]
         vector[t] = total
 

@@ -9,16 +9,24 @@ OK, BEYOND, MISSING, STUCK, SHIFTED = range(5)  # From MISSING on, a value is of
 MEMORY = 32  # moves, in the mean size of a move
 
 
+def blank_memories(n_series: int, usual_move: float) -> Floats:
+    """The last value, the size of moves, whether displaced, the state, and rows of gap and rest."""
+    return np.tile([np.nan, usual_move, False, OK, 0, 0], (n_series, 1))
+
+
 @bare_kernel
-def follow(vector: Floats, starts: Ints, limits: Floats, states: Array) -> None:
-    """Set the state of each value, for series that begin at `starts` and end at the next.
+def follow(vector: Floats, spans: Ints, limits: Floats, memories: Floats, states: Array) -> None:
+    """Set the state of each value, for series whose `spans` are their first rows and their ends.
 
     `limits` are those of `Profile.limits`. A gap that is not yet too long keeps the last state.
+    Each series starts from its row of `memories`, which is left as it stands at the end.
     """
-    low, high, margin, jump, longest_gap, longest_rest, least, usual, most = limits
-    for series in range(len(starts) - 1):
-        last, state, gap, rest, size, displaced = np.nan, OK, 0, 0, usual, False
-        for t in range(starts[series], starts[series + 1]):
+    low, high, margin, jump, longest_gap, longest_rest, least, most = limits
+    for series in range(len(memories)):
+        own = memories[series]
+        last, size, displaced = own[0], own[1], own[2] > 0
+        state, gap, rest = int(own[3]), int(own[4]), int(own[5])
+        for t in range(spans[0, series], spans[1, series]):
             x = vector[t]
             if np.isnan(x):
                 gap += 1
@@ -40,3 +48,4 @@ def follow(vector: Floats, starts: Ints, limits: Floats, states: Array) -> None:
             else:
                 state = BEYOND if far else OK
             states[t] = state
+        own[0], own[1], own[2], own[3], own[4], own[5] = last, size, displaced, state, gap, rest

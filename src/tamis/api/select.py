@@ -17,8 +17,9 @@ from tamis.data.table.target import name_of
 from tamis.data.writing import Location, check_outputs, write_table
 from tamis.options.bundle import Options, as_name
 from tamis.results.applying import reduced_table
+from tamis.results.new_data import NewData
 from tamis.results.overviews import Selections
-from tamis.results.record import plain_data
+from tamis.results.record import remarks
 from tamis.results.selection import Selection
 
 
@@ -97,10 +98,11 @@ def run(
             journal = Journal(study)
             result = Selections(each_target(study, data, names, journal))
             tidy_up = partial(journal.forget, names)
-        result.stored["notes"] += plain_data(streaming_notes(study.table))
+        result.stored["notes"] += remarks(streaming_notes(study.table))
         if out is not None:
-            records = result.stored.get("selections", [result.stored])
-            write_table(reduced_table(records, study.as_read), out, study.inputs)
+            answers = result.values() if isinstance(result, Selections) else [result]
+            records = [one.stored for one in answers]
+            write_table([reduced_table(records, NewData(study.as_read))], out, study.inputs)
         return result, tidy_up
 
 

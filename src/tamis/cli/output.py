@@ -3,7 +3,7 @@
 import itertools
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from tamis.results.result import Result
 
 PIPED_WIDTH = 120
-_ROWS_AT_ONCE = 2**16
 
 
 class _Console(Console):
@@ -86,17 +85,16 @@ def print_text(text: str) -> None:
         print("\t".join(plain(cell).plain for cell in line.split("\t")))
 
 
-def print_table(frame: "pl.DataFrame") -> None:
+def print_table(frames: Iterable["pl.DataFrame"]) -> None:
     """As CSV: in UTF-8 for a pipe, and with control characters spelled out for a terminal."""
-    from tamis.data.writing import inert
+    from tamis.data.writing import as_text
 
-    if sys.stdout.isatty():
-        for line in inert(frame).write_csv().removesuffix("\n").split("\n"):
+    for text in as_text(frames):
+        if not sys.stdout.isatty():
+            sys.stdout.buffer.write(text.encode())
+            continue
+        for line in text.removesuffix("\n").split("\n"):
             print(plain(line).plain)
-        return
-    for start in range(0, max(frame.height, 1), _ROWS_AT_ONCE):
-        text = inert(frame.slice(start, _ROWS_AT_ONCE)).write_csv(include_header=not start)
-        sys.stdout.buffer.write(text.encode())
 
 
 def show(result: "Result", as_json: bool = False) -> None:
@@ -105,8 +103,8 @@ def show(result: "Result", as_json: bool = False) -> None:
     if as_json:
         print_json(result.to_dict())
     else:
-        console().print(terminal.layout(result.record))
-    console(stderr=True).print(terminal.notes(result.record))
+        console().print(terminal.layout(result.stored))
+    console(stderr=True).print(terminal.notes(result.stored))
 
 
 @contextmanager

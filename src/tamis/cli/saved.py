@@ -1,6 +1,7 @@
 """`tamis predict`, `apply` and `report`: using a saved result."""
 
 import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -39,15 +40,22 @@ def predict(
         no_fallback: Use each input as it is, even where it is flagged as stuck or shifted.
         target: Which selection to use, if the file holds several.
     """
+    from tamis.data.table.pieces import Stack
     from tamis.results.predicting import check_interval
 
     result, inputs = open_selection("predict", saved, files, target, reading, out)
     if interval is not None:
         check_interval(result.stored, interval)
-    predictions = result.predictions(list(files), dict(given(reading, running)), not no_fallback)
-    frame = predictions.to_frame(interval)
-    _deliver_table(frame, out, inputs)
-    if flagged := frame["flags"].count():
+    frames = result.predicted(
+        list(files),
+        dict(given(reading, running)),
+        lambda made: made.to_frame(interval),
+        not no_fallback,
+        Stack,
+        _tell_whole,
+    )
+    _deliver_table(frames, out, inputs)
+    if flagged := sum(frame["flags"].count() for frame in frames):
         tell(
             f"Flagged {counted(flagged, 'row')} with an input in trouble. 'tamis check' says more."
         )
@@ -97,14 +105,14 @@ def apply(
         out: Where to write, as .csv, .tsv, .parquet or .arrow. By default CSV is printed.
         target: Which selection to apply, if the file holds several.
     """
-    from tamis.data.scan import using
-    from tamis.results.applying import reduced_table
-    from tamis.results.new_data import NewData
+    from tamis.data.table.pieces import Stack
+    from tamis.results.applying import reduced_table, terms_of
+    from tamis.results.streaming import Stream
 
     result, inputs = open_selection("apply", saved, files, target, reading, out)
-    with using(**vars(running)):
-        new = NewData.read(result.stored["source"], list(files), dict(given(reading)))
-        _deliver_table(reduced_table([result.stored], new.loaded), out, inputs)
+    record, options = result.stored, dict(given(reading, running))
+    stream = Stream(record["source"], list(files), options, terms_of(record), on_whole=_tell_whole)
+    _deliver_table(stream.map(lambda new: reduced_table([record], new), Stack), out, inputs)
 
 
 def export(
@@ -144,7 +152,7 @@ def report(saved: Path, out: Path | None = None, *, target: str | None = None) -
 
     result, out = load(saved), out or saved.with_suffix(".html")
     check_output(out, [saved])
-    if target is not None and result.record["kind"] == "selections":
+    if target is not None and result.stored["kind"] == "selections":
         result = result.one(target)
     deliver({out: result.report}, lambda: show(result))
 
@@ -176,9 +184,13 @@ def _selection_in(saved: Path, target: str | None) -> "Selection":
     return result.one(target) if kind == "selections" else result
 
 
-def _deliver_table(frame: "pl.DataFrame", out: Path | None, inputs: list[str]) -> None:
+def _tell_whole(cause: str) -> None:
+    tell(f"The data was read whole, and may have taken more than --memory, because {cause}.")
+
+
+def _deliver_table(frames: Iterable["pl.DataFrame"], out: Path | None, inputs: list[str]) -> None:
     from tamis.data.writing import write_table
 
-    deliver({out: lambda path: write_table(frame, path, inputs)})
+    deliver({out: lambda path: write_table(frames, path, inputs)})
     if out is None:
-        print_table(frame)
+        print_table(frames)

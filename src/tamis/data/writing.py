@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import polars as pl
+from polars.io.plugins import register_io_source
 
 from tamis._engine.interrupts import unfinished_file
 from tamis.errors import TamisError, listing
@@ -16,6 +17,7 @@ from tamis.errors import TamisError, listing
 Location = str | os.PathLike[str]
 
 TABLE_ENDINGS = (".csv", ".tsv", ".parquet", ".arrow")
+LINES_AT_ONCE = 2**16
 
 # Text that a spreadsheet would run as a formula.
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
@@ -93,17 +95,30 @@ def write_text(text: str, path: Location, inputs: Iterable[Location] = ()) -> No
         temporary.write_text(text, "utf-8")
 
 
-def write_table(frame: pl.DataFrame, path: Location, inputs: Iterable[Location] = ()) -> None:
-    """Write a frame in the format that the name's ending gives."""
+def write_table(
+    frames: Iterable[pl.DataFrame], path: Location, inputs: Iterable[Location] = ()
+) -> None:
+    """Write the rows of frames that have one schema, in the format that the name's ending gives."""
     check_table_name(path)
     ending = Path(path).suffix.lower()
     with replacing(path, inputs) as temporary:
+        if ending in (".csv", ".tsv"):
+            with temporary.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(as_text(frames, "\t" if ending == ".tsv" else ","))
+            return
+        rows = register_io_source(lambda *_: iter(frames), schema=next(iter(frames)).schema)
         if ending == ".parquet":
-            frame.write_parquet(temporary)
-        elif ending == ".arrow":
-            frame.write_ipc(temporary)
+            rows.sink_parquet(temporary)
         else:
-            inert(frame).write_csv(temporary, separator="\t" if ending == ".tsv" else ",")
+            rows.sink_ipc(temporary)
+
+
+def as_text(frames: Iterable[pl.DataFrame], separator: str = ",") -> Iterator[str]:
+    """One header and all the rows, as delimited text, some lines at a time."""
+    for n, frame in enumerate(frames):
+        for start in range(0, max(frame.height, not n), LINES_AT_ONCE):
+            some = inert(frame.slice(start, LINES_AT_ONCE))
+            yield some.write_csv(include_header=not (n or start), separator=separator)
 
 
 def inert(frame: pl.DataFrame) -> pl.DataFrame:

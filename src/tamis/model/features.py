@@ -76,13 +76,17 @@ class Features:
     def _signal(self, term: Term) -> Floats:
         values = self.columns[term.column]
         values = self.rise(values) if term.rate else values
-        return values if term.basis == "gap" else self.held(values)
+        return values if term.basis == "gap" else self.held(values, _signal_key(term))
 
-    def held(self, values: Floats) -> Floats:
-        """With each gap at the last value of its series, if rows come at a regular step."""
-        if self.timeline and self.timeline.step and np.isnan(values).any():
-            hold(values := values.copy(), self.timeline.steps, APART)
-        return values
+    def held(self, values: Floats, key: Hashable = None) -> Floats:
+        """With each gap at the last value of its series, if rows come at a regular step.
+
+        `key` tells these values from others that are held, from one piece of a record to the next.
+        """
+        timeline = self.timeline
+        if not (timeline and timeline.step and (timeline.past or np.isnan(values).any())):
+            return values
+        return timeline.recur(key, values.copy(), lambda x: hold(x, timeline.steps, APART))
 
     def is_category(self, term: Term) -> bool:
         return term.basis == "plain" and term.column in self.levels
@@ -127,15 +131,15 @@ class Features:
         """The leaky sum since the origin, or since the start of a series once that is forgotten."""
         assert self.timeline
         assert term.origin is not None
-        times, steps = self.timeline.times, self.timeline.steps
-        sums = np.where(times >= term.origin, excess, 0.0)
-        accumulate(sums, steps, keep, APART)
-        begins = np.diff(steps, prepend=-APART) >= APART
-        first = np.maximum.accumulate(np.arange(len(steps)) * begins)
-        settled = steps - steps[first] >= (SETTLED * term.time_constant or np.inf)
-        return np.where(
-            (times >= term.origin) & (times[first] <= term.origin) | settled, sums, np.nan
-        )
+        timeline, steps = self.timeline, self.timeline.steps
+        begun = timeline.times >= term.origin
+        sums = np.where(begun, excess, 0.0)
+        timeline.recur(term, sums, lambda x: accumulate(x, steps, keep, APART))
+        # In steps since its series began, or infinite if that was in time for the origin.
+        moves = np.diff(steps, prepend=-APART)
+        ages = np.where(moves < APART, moves, np.where(timeline.times <= term.origin, np.inf, 0.0))
+        timeline.recur((term, "age"), ages, lambda x: accumulate(x, steps, 1.0, APART))
+        return np.where(begun & (ages >= (SETTLED * term.time_constant or np.inf)), sums, np.nan)
 
     def _shape(self, x: Floats, term: Term) -> Floats:
         match term.basis:

@@ -1,13 +1,14 @@
 """How a column behaved in training, and what in new data departs from that."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from tamis._kernels.watching import BEYOND, MEMORY, MISSING, OK, SHIFTED, follow
+from tamis._kernels.watching import BEYOND, MEMORY, MISSING, OK, SHIFTED, blank_memories, follow
 from tamis.arrays import Array, Floats, Ints
+from tamis.rows.past import Past
 
 STATES = ("ok", "beyond", "missing", "stuck", "shifted")  # by their codes
 
@@ -103,23 +104,33 @@ class Profile:
     @property
     def limits(self) -> Floats:
         """What `follow` compares a series with."""
-        least, usual, most = self.moves or (0.0, 0.0, np.inf)
+        least, _, most = self.moves or (0.0, 0.0, np.inf)
         gap, rest = (
             max(PATIENCE * longest, SHORTEST_FAILURE)
             for longest in (self.longest_gap, self.longest_rest or np.inf)
         )
         level = self.low, self.high, self.margin, SCALE * self.jump
-        return np.array([*level, gap, rest, least / SCALE, usual, most * SCALE])
+        return np.array([*level, gap, rest, least / SCALE, most * SCALE])
 
-    def states(self, vector: Floats, labels: Sequence[Any], starts: Ints | None) -> Array:
-        """The code of each row's state. No row's depends on a later row, or in a table on any."""
+    def states(
+        self,
+        vector: Floats,
+        labels: Sequence[Any],
+        starts: Ints | None,
+        past: Past | None = None,
+        key: Hashable = None,
+    ) -> Array:
+        """The code of each row's state. No row's depends on a later row, or in a table on any.
+
+        In a piece of a long record, the column goes on from what `past` holds under `key`.
+        """
         states = np.zeros(len(vector), np.int8)
         if self.labels is not None:  # As a number that is out of range for a new label.
             seen = set(self.labels)
             novel = np.array([*(str(label) not in seen for label in labels), np.nan])
             vector = novel[np.nan_to_num(vector, nan=-1).astype(np.int64)]
         if starts is not None:
-            follow(_read_only(vector), starts, self.limits, states)
+            self._follow(_read_only(vector), starts, past, key, states)
             if self.labels is not None:
                 states[states == SHIFTED] = BEYOND
             return states
@@ -128,6 +139,20 @@ class Profile:
             states[(vector < low) | (vector > high)] = BEYOND
             states[np.isnan(vector)] = OK if self.gaps else MISSING
         return states
+
+    def _follow(
+        self, vector: Floats, starts: Ints, past: Past | None, key: Hashable, states: Array
+    ) -> None:
+        memories = blank_memories(len(starts) - 1, self.moves[1] if self.moves else 0.0)
+        begins = starts[:-1].copy()
+        if past:
+            if key in past.known:
+                memories[starts.searchsorted(past.resumes)] = past.known[key]
+            going_on = starts.searchsorted(past.cuts, "right") - 1
+            begins[going_on] = past.cuts
+            follow(vector, np.array([starts[:-1], begins]), self.limits, memories, states)
+            past.reached[key] = memories[going_on]
+        follow(vector, np.array([begins, starts[1:]]), self.limits, memories, states)
 
     def state(self, vector: Floats, states: Array, in_time: bool) -> str:
         """The state of a column as a whole: its trouble if that is common, or still going on."""

@@ -7,13 +7,14 @@ their conditional mean given the other inputs, which for least squares equals a 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tamis._kernels.watching import MISSING, STUCK
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.data.scan import parallel
+from tamis.data.table.target import class_key
 from tamis.model.features import Features
 from tamis.model.model import Model, spans
 from tamis.model.profiles import Profile
@@ -67,12 +68,12 @@ class Watch:
             raise ValueError("the covariance does not fit the inputs")
 
     def respelt(self, features: Features) -> Features:
-        """With each new label that differs from a known one only in case spelt as that one."""
+        """With each new label that has the `class_key` of a known one spelt as that one."""
         levels = dict(features.levels)
         for name in levels.keys() & self.profiles.keys():
             known = self.profiles[name].labels or ()
-            spelling = {label.casefold(): label for label in known} | {x: x for x in known}
-            levels[name] = [spelling.get(x) or spelling.get(x.casefold(), x) for x in levels[name]]
+            spelling = {class_key(label): label for label in known} | {x: x for x in known}
+            levels[name] = [spelling.get(x) or spelling.get(class_key(x), x) for x in levels[name]]
         return replace(features, levels=levels)
 
     def starts(self, features: Features) -> Ints | None:
@@ -80,7 +81,8 @@ class Watch:
 
     def states(self, model: Model, features: Features, name: str) -> Array:
         vector, labels = watched_vector(model, features, name), features.levels.get(name, ())
-        return self.profiles[name].states(vector, labels, self.starts(features))
+        past = features.timeline.past if features.timeline else None
+        return self.profiles[name].states(vector, labels, self.starts(features), past, name)
 
     def outputs(self, model: Model, features: Features, n_rows: int, fallback: bool) -> Watched:
         """`Model.outputs`, which they equal on each row that reads no failed value."""
@@ -89,6 +91,9 @@ class Watch:
         failed = {
             name: own >= MISSING for name, own in states.items() if own.max(initial=0) >= MISSING
         }
+        # In a long record, a column may fail in a later piece, and its substitute must be ready.
+        ready = self.substitutes if features.timeline and features.timeline.past else ()
+        spares = {n: self._spare(model, features, n) for n in (*failed, *ready) if fallback}
         if not (fallback and failed):
             return Watched(model.outputs(features, n_rows), states)
         # Where every sensor stands still, nothing is known better than their last values.
@@ -96,7 +101,7 @@ class Watch:
         still = ~np.any(moving, axis=0) if moving else False
         columns = dict(features.columns)
         for name, bad in failed.items():
-            spare, healthy = self._spare(model, features, name)
+            spare, healthy = spares[name]
             failed[name] = bad & ~healthy & ~(still & (states[name] == STUCK))
             columns[name] = np.where(bad & healthy, spare, columns[name])
             columns[name][failed[name]] = np.nan
@@ -114,12 +119,12 @@ class Watch:
             outputs[rows[span]] = model.fit(imputed(inputs, lost[:, rows[span]], self.precision))
         return Watched(outputs, states)
 
-    def _spare(self, model: Model, features: Features, name: str) -> tuple[Floats | float, Bools]:
+    def _spare(self, model: Model, features: Features, name: str) -> tuple[Floats | float, Any]:
         """A column as its substitute gives it, and the rows on which that can be trusted."""
         substitute = self.substitutes.get(name)
         if substitute is None or substitute.name not in features.columns:
-            return np.nan, np.zeros(len(features.columns[name]), bool)
-        spare = features.held(substitute(features))
+            return np.nan, np.False_
+        spare = features.held(substitute(features), (name, substitute))
         return spare, (self.states(model, features, substitute.name) < MISSING) & ~np.isnan(spare)
 
 
@@ -133,7 +138,9 @@ def series_starts(timeline: Timeline, rows: Ints | slice = slice(None)) -> Ints:
 def watched_vector(model: Model, features: Features, name: str) -> Floats:
     """A column as it was recorded or, for a totaliser, its rise in each step."""
     counts = any(f.rate and f.column == name for term in model.terms for f in term.factors)
-    return features.rise(features.columns[name]) if counts else features.columns[name]
+    if not (counts and features.timeline):
+        return features.columns[name]
+    return features.timeline.recur((name, "rise"), features.rise(features.columns[name]))
 
 
 def read_states(model: Model, features: Features, states: Mapping[str, Array]) -> dict[str, Array]:

@@ -1,6 +1,6 @@
 """Plots of a `Selection`, drawn from the samples that it holds."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,12 +10,16 @@ from tamis.arrays import Array, Floats
 from tamis.errors import TamisError, unknown
 from tamis.plots.scales import date_ticks, spread
 from tamis.plots.style import ACCENT, GREY, VERBATIM, WARM, WASH, label, legend_below, prepared
-
-Record = dict[str, Any]
+from tamis.results.record import SelectionRecord, features_of, scores_of
+from tamis.results.report.wording import in_prose
 
 HOLE = 20  # usual steps between two rows, beyond which no line joins them
-_ACRONYMS = {"r2": "R²", "mae": "MAE", "rmse": "RMSE", "auc": "AUC"}
-_DOTS: Record = {"marker": "o", "linestyle": "none", "markersize": 3.2, "markeredgewidth": 0}
+_DOTS: dict[str, Any] = {
+    "marker": "o",
+    "linestyle": "none",
+    "markersize": 3.2,
+    "markeredgewidth": 0,
+}
 
 
 def score_curve(selection: Any, ax: Axes | None = None) -> Axes:
@@ -34,19 +38,20 @@ def score_curve(selection: Any, ax: Axes | None = None) -> Axes:
     record = _record(selection, "verdict")
     verdict, size = record["verdict"], len(record["features"])
     metric, baselines = verdict["shown"], verdict["baselines"]
-    points = [(0, baselines["no_skill"][metric]), *((p["k"], p["score"]) for p in verdict["curve"])]
+    points = [(0, scores_of(baselines["no_skill"])[metric])]
+    points += [(point["k"], point["score"]) for point in verdict["curve"]]
     sizes, scores = np.array(points, np.float64).T
 
     ax = prepared(ax, (6, 3.6), grid="y")
     ax.plot(sizes, scores, "o-", color=ACCENT, markersize=3.5, linewidth=1.6)
     ax.axvline(size, color=WARM, linewidth=1, label=f"Chosen: {size}")
-    if (usual := baselines["correlation"])[metric] is not None:
-        name = f"Usual ranking, top {len(usual['features'])}"
-        ax.axhline(usual[metric], color=GREY, linestyle="--", linewidth=1.2, label=name)
+    if (usual := scores_of(baselines["correlation"])[metric]) is not None:
+        name = f"Usual ranking, top {len(features_of(baselines['correlation']))}"
+        ax.axhline(usual, color=GREY, linestyle="--", linewidth=1.2, label=name)
     ax.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     ax.locator_params(axis="y", nbins=6)
     ax.set_xlabel("Columns")
-    ax.set_ylabel(f"Held-out {_ACRONYMS.get(metric, metric.replace('_', ' '))}", **VERBATIM)
+    ax.set_ylabel(f"Held-out {in_prose(metric)}", **VERBATIM)
     legend_below(ax)
     return ax
 
@@ -75,8 +80,8 @@ def pick_against_target(selection: Any, pick: str | int = 0, *, ax: Axes | None 
     place = names.index(pick) if isinstance(pick, str) else pick
 
     ax = prepared(ax, (4.4, 3.6), grid="y")
-    x = spread(ax.xaxis, samples[place]["values"], samples[place]["levels"])
-    y = spread(ax.yaxis, record["exhibits"]["target"], record["classes"])
+    x = spread(ax.xaxis, np.array(samples[place]["values"], float), samples[place]["levels"])
+    y = spread(ax.yaxis, np.array(record["exhibits"]["target"], float), record["classes"])
     ax.plot(x, y, color=ACCENT, alpha=0.45, **_DOTS)
     ax.set_xlabel(label(names[place]), **VERBATIM)
     ax.set_ylabel(label(record["target"]), **VERBATIM)
@@ -118,15 +123,15 @@ def predictions(selection: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _over_time(record: Record, ax: Axes) -> Axes:
+def _over_time(record: SelectionRecord, ax: Axes) -> Axes:
     """The held-out rows, and before and after them the fit on the training rows."""
     fitted, tested = (
-        np.array([record["exhibits"][part][key] for key in ("at", "actual", "predicted")], float)
-        for part in ("in_sample", "held_out")
+        np.array([part["at"], part["actual"], part["predicted"]], float)
+        for part in (record["exhibits"]["in_sample"], record["exhibits"]["held_out"])
     )
     span = np.array([tested[0].min(), tested[0].max()])
     fitted = fitted[:, (fitted[0] < span[0]) | (fitted[0] > span[1])]
-    dated = record["recipe"]["time"]["dates"]
+    dated = (time := record["recipe"]["time"]) and time["dates"]
 
     def when(times: Floats) -> Array:
         return (times * 1e3).astype("datetime64[ms]") if dated else times
@@ -154,11 +159,11 @@ def _over_time(record: Record, ax: Axes) -> Axes:
     return ax
 
 
-def _record(selection: Any, needed: str) -> Record:
-    record = getattr(selection, "record", selection)
+def _record(selection: Any, needed: str) -> SelectionRecord:
+    record = getattr(selection, "stored", selection)
     if not isinstance(record, dict) or needed not in record:
         raise TamisError(
             "This plot takes the Selection that tamis.select returns for one target. "
             "Of many targets, give result[name]."
         )
-    return record
+    return cast(SelectionRecord, record)

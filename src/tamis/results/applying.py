@@ -1,6 +1,7 @@
 """Taking a selection's columns from new data."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
@@ -14,10 +15,10 @@ from tamis.data.table.convert import as_table, computed, is_frame, take_columns
 from tamis.data.table.loading import Loaded, paths_in
 from tamis.model.terms import Term
 from tamis.results.new_data import NewData, layout_of, needs_past, places_in
-from tamis.results.record import Record
+from tamis.results.record import SelectionRecord
 
 
-def apply(record: Record, data: Any, reading: dict[str, Any]) -> Any:
+def apply(record: SelectionRecord, data: Any, reading: dict[str, Any]) -> Any:
     """See `Selection.transform`."""
     new, names = NewData.read(record["source"], data, reading), _names(record)
     new.require(names)
@@ -41,13 +42,15 @@ def apply(record: Record, data: Any, reading: dict[str, Any]) -> Any:
     return frame if named else frame.to_numpy()
 
 
-def reduced_table(records: Sequence[Record], loaded: Loaded) -> pl.DataFrame:
+def reduced_table(records: Sequence[SelectionRecord], data: NewData) -> pl.DataFrame:
     """The time and series, the chosen inputs and, if the table has them, the targets."""
+
+    loaded = data.loaded
 
     def present(names: Collection[str]) -> list[pl.Series]:
         return [as_read(loaded, name) for name in names if name in loaded.table.positions]
 
-    news = [NewData(loaded, layout_of(record["source"])) for record in records]
+    news = [replace(data, layout=layout_of(record["source"])) for record in records]
     targets = [record["target"] for record in records]
     taken = {*targets, *(name for record in records for name in _names(record))}
     inputs = [c for one, new in zip(records, news, strict=True) for c in _inputs(one, new, taken)]
@@ -56,7 +59,7 @@ def reduced_table(records: Sequence[Record], loaded: Loaded) -> pl.DataFrame:
     return pl.DataFrame({column.name: column for column in columns})
 
 
-def terms_of(record: Record) -> list[Term]:
+def terms_of(record: SelectionRecord) -> list[Term]:
     return [msgspec.convert(term, Term) for pick in record["features"] for term in pick["terms"]]
 
 
@@ -69,11 +72,11 @@ def as_read(loaded: Loaded, name: str) -> pl.Series:
     return _decoded(loaded, name, table.gather([place])[:, 0])
 
 
-def _names(record: Record) -> list[str]:
+def _names(record: SelectionRecord) -> list[str]:
     return [pick["name"] for pick in record["features"]]
 
 
-def _places(record: Record, data: Any) -> list[int]:
+def _places(record: SelectionRecord, data: Any) -> list[int]:
     """Where the picks stand in the user's own table."""
     table = as_table(data)
     if table.given_names is not None:
@@ -82,7 +85,7 @@ def _places(record: Record, data: Any) -> list[int]:
     return [places[name] for name in _names(record)]
 
 
-def _inputs(record: Record, new: NewData, taken: Collection[str]) -> list[pl.Series]:
+def _inputs(record: SelectionRecord, new: NewData, taken: Collection[str]) -> list[pl.Series]:
     """The model's terms if any has a delay, and else the picks. A label in use gets `_` added."""
     terms, names = terms_of(record), _names(record)
     new.require(names)

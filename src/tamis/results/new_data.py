@@ -1,7 +1,7 @@
 """New data, read and arranged as the data of a run was."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
@@ -13,6 +13,7 @@ from tamis.errors import TamisError, listing
 from tamis.model.features import Features
 from tamis.model.terms import Term, columns_of
 from tamis.options.bundle import Options, given
+from tamis.options.reading import ReadOptions
 from tamis.results.record import Source
 from tamis.rows.layout import Arranged, Layout
 
@@ -23,28 +24,20 @@ class NewData:
 
     Attributes:
         loaded: Those columns on the rows as given, under the names that the run knew.
+        resumed: For a piece of a long record, its rows in order, to go on from the piece before.
     """
 
     loaded: Loaded
-    layout: Layout
+    layout: Layout = field(default_factory=Layout)
+    resumed: Arranged | None = None
 
     @classmethod
     def read(
         cls, source: Source, data: Any, reading: dict[str, Any], unused: Collection[str] = ()
     ) -> "NewData":
         """Read data as `select` takes it. `reading` overrides the options of the old data."""
-        kinds = {name: Kind[kind.upper()] for name, kind in source["types"].items()}
-        asked = Options.of(**reading)
-        if idle := dict(given(asked.selecting, asked.tuning, asked.timing)):
-            raise TamisError(
-                f"{listing(idle)} cannot be given with new data, which takes only the options for "
-                "reading and running. To change anything else, select again."
-            )
-        options, settled = asked.reading, source["settled"]
-        # Rows that are put on a grid depend on which tags are read, so then all are.
-        gridded = options.every or "grid" in settled
-        columns = [name for name in source["places"] if gridded or name not in unused]
-        loaded = load(data, options, settled=settled, kinds=kinds, columns=columns)
+        options, known = what_to_read(source, reading, unused)
+        loaded = load(data, options, **known)
         if loaded.table.given_names is None:
             loaded = loaded._replace(table=_named(loaded.table, source), frame=None)
         return cls(loaded, layout_of(source))
@@ -58,7 +51,7 @@ class NewData:
             raise TamisError(
                 f"The new data lacks the column{'s' * (len(lacking) > 1)} "
                 f"{listing(lacking)}. Give data with the columns that were chosen, "
-                "under the same names."
+                "under the same names and in the same letter case."
             )
 
     def features(self, terms: Sequence[Term]) -> tuple[Features, Arranged]:
@@ -69,6 +62,8 @@ class NewData:
 
     def arranged(self, terms: Sequence[Term]) -> Arranged:
         """The rows in order. For terms that need no past, rows without a time will do."""
+        if self.resumed:
+            return self.resumed
         try:
             self.require(self.layout.columns)
             return self.layout.arrange(self.table)
@@ -76,6 +71,25 @@ class NewData:
             if needs_past(terms):
                 raise
             return self.layout.unordered().arrange(self.table)
+
+
+def what_to_read(
+    source: Source, reading: dict[str, Any], unused: Collection[str]
+) -> tuple[ReadOptions, dict[str, Any]]:
+    """The options for new data, and what is known of it, as `load` takes them."""
+    asked = Options.of(**reading)
+    if idle := dict(given(asked.selecting, asked.tuning, asked.timing)):
+        raise TamisError(
+            f"{listing(idle)} cannot be given with new data, which takes only the options for "
+            "reading and running. To change anything else, select again."
+        )
+    # Rows that are put on a grid depend on which tags are read, so then all are.
+    gridded = asked.reading.every or "grid" in source["settled"]
+    return asked.reading, {
+        "settled": source["settled"],
+        "kinds": {name: Kind[kind.upper()] for name, kind in source["types"].items()},
+        "columns": [name for name in source["places"] if gridded or name not in unused],
+    }
 
 
 def layout_of(source: Source) -> Layout:

@@ -9,17 +9,15 @@ import numpy as np
 import polars as pl
 
 from tamis.arrays import Array, Floats
-from tamis.data.scan import using
 from tamis.errors import TamisError
 from tamis.model.features import Features
 from tamis.model.model import LEVELS, Model
 from tamis.model.profiles import STATES
 from tamis.model.terms import Term
 from tamis.model.watch import Watch, Watched, read_states
-from tamis.options.bundle import Options
 from tamis.results.applying import as_read
 from tamis.results.new_data import NewData
-from tamis.results.record import Record
+from tamis.results.record import SelectionRecord
 from tamis.rows.layout import Arranged
 
 
@@ -31,7 +29,7 @@ class Predictions:
         features: On the rows as they are `arranged`, and so is what was `watched`.
     """
 
-    record: Record
+    record: SelectionRecord
     model: Model
     watch: Watch
     data: NewData
@@ -40,26 +38,15 @@ class Predictions:
     watched: Watched
 
     @classmethod
-    def of(
+    def on(
         cls,
-        record: Record,
+        record: SelectionRecord,
         model: Model,
         watch: Watch,
-        data: Any,
-        reading: dict[str, Any],
+        new: NewData,
         fallback: bool = True,
     ) -> "Predictions":
-        unused = {record["target"]}.difference(watch.profiles)
-        with using(**vars(Options.of(**reading).running)):
-            new = NewData.read(record["source"], data, reading, unused)
-            new.require(model.columns)
-            return cls.on(record, model, watch, new, fallback)
-
-    @classmethod
-    def on(
-        cls, record: Record, model: Model, watch: Watch, new: NewData, fallback: bool = True
-    ) -> "Predictions":
-        """The same for data that has been read. A column that it lacks is all gaps."""
+        """For data that has been read. A column that it lacks is all gaps."""
         arranged = new.arranged(model.terms)
         table, n_rows = arranged.table, arranged.table.n_rows
         present = [Term(name) for name in watch.profiles if name in table.positions]
@@ -121,15 +108,15 @@ class Predictions:
         return pl.DataFrame([*(as_read(self.data.loaded, name) for name in keys), *frame])
 
 
-def prediction_name(record: Record) -> str:
+def prediction_name(record: SelectionRecord) -> str:
     return f"{record['target']}_{'risk' if record['task'] == 'survival' else 'predicted'}"
 
 
-def probability_names(record: Record) -> list[str]:
+def probability_names(record: SelectionRecord) -> list[str]:
     return [f"probability_{label}" for label in record["classes"]]
 
 
-def labels_of(record: Record) -> Array:
+def labels_of(record: SelectionRecord) -> Array:
     """The classes, in the type that the target had."""
     classes = record["classes"]
     match record["source"]["types"].get(record["target"]):
@@ -141,7 +128,7 @@ def labels_of(record: Record) -> Array:
     return np.array(classes, object)
 
 
-def check_probabilities(record: Record) -> None:
+def check_probabilities(record: SelectionRecord) -> None:
     if not record["classes"]:
         raise TamisError(
             f"{record['target']!r} has no classes, so it has no probabilities. Use predict, or "
@@ -149,7 +136,7 @@ def check_probabilities(record: Record) -> None:
         )
 
 
-def check_interval(record: Record, level: Any) -> None:
+def check_interval(record: SelectionRecord, level: Any) -> None:
     if record["task"] != "regression":
         other = "predict_proba" if record["classes"] else "predict"
         raise TamisError(

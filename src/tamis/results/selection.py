@@ -1,14 +1,15 @@
 """The answer for one target."""
 
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from tamis.arrays import Array, Floats
+from tamis.arrays import Array, Floats, concatenated
 from tamis.errors import TamisError
 from tamis.results.check import Check
-from tamis.results.record import Record, SelectionRecord
+from tamis.results.record import Scorecard, SelectionRecord
 from tamis.results.result import Result
 
 if TYPE_CHECKING:
@@ -16,10 +17,11 @@ if TYPE_CHECKING:
 
     from tamis.model.model import Model
     from tamis.model.watch import Watch
+    from tamis.results.new_data import NewData
     from tamis.results.predicting import Predictions
 
 
-class Selection(Result):
+class Selection(Result[SelectionRecord]):
     """The chosen columns, their model and its verdict. `print` shows what the command does."""
 
     RECORD = SelectionRecord
@@ -27,12 +29,12 @@ class Selection(Result):
     @property
     def features(self) -> list[str]:
         """The names of the chosen columns, most useful first."""
-        return [feature["name"] for feature in self.record["features"]]
+        return [feature["name"] for feature in self.stored["features"]]
 
     @property
-    def verdict(self) -> Record:
+    def verdict(self) -> Scorecard:
         """Scores in sample and held out, and those of the baselines."""
-        return self.record["verdict"]
+        return self.stored["verdict"]
 
     @property
     def formula(self) -> str | None:
@@ -72,14 +74,14 @@ class Selection(Result):
             >>> tamis.select(X, 5 + 2 * X[:, 7]).predict(np.ones((2, 10))).round(3)
             array([7., 7.])
         """
-        return self.predictions(data, reading, fallback).values()
+        return self.predicted(data, reading, lambda made: made.values(), fallback)
 
     def predict_proba(self, data: Any, *, fallback: bool = True, **reading: Any) -> Floats:
         """Rows × classes of calibrated probabilities, in the order of `to_dict()["classes"]`."""
         from tamis.results.predicting import check_probabilities
 
         check_probabilities(self.stored)
-        return self.predictions(data, reading, fallback).probabilities()
+        return self.predicted(data, reading, lambda made: made.probabilities(), fallback)
 
     def predict_interval(
         self, data: Any, level: float = 0.9, *, fallback: bool = True, **reading: Any
@@ -88,11 +90,11 @@ class Selection(Result):
         from tamis.results.predicting import check_interval
 
         check_interval(self.stored, level)
-        return self.predictions(data, reading, fallback).interval(level)
+        return self.predicted(data, reading, lambda made: made.interval(level), fallback)
 
     def flags(self, data: Any, **reading: Any) -> Array:
         """For each row, the inputs in trouble that its prediction reads: "stuck: TI1", or ""."""
-        return self.predictions(data, reading).flags().fill_null("").to_numpy()
+        return self.predicted(data, reading, lambda made: made.flags().fill_null("").to_numpy())
 
     def check(self, data: Any, **reading: Any) -> "Check":
         """Whether the model still holds: the state of each input, and scores by period.
@@ -141,22 +143,22 @@ class Selection(Result):
         import polars as pl
 
         if everything:
-            return pl.DataFrame(self.record["exhibits"]["columns"], strict=False)
+            return pl.DataFrame(self.stored["exhibits"]["columns"], strict=False)
         scores = ["score", "adds", "so_far", "loss_without", "frequency"]
         effects = ["gain", "importance", "dead_time", "time_constant"]
         tests = ["effect", "p_value", "q_value"]
-        tested = any("q_value" in pick for pick in self.record["features"])
+        tested = any("q_value" in pick for pick in self.stored["features"])
         numbers = dict.fromkeys([*scores, *effects, *tests * tested], pl.Float64)
         lists = {"lags": pl.List(pl.Int64), "stand_ins": pl.List(pl.String)}
         texts = dict.fromkeys(["delay", "unit", "description", "mark", "role"], pl.String)
         schema: dict[str, Any] = {"name": pl.String, **numbers, **lists, **texts}
-        return pl.DataFrame(self.record["features"], schema)
+        return pl.DataFrame(self.stored["features"], schema)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the held-out score against the number of columns, and return the axes."""
         from tamis.plots import score_curve
 
-        return score_curve(self.record, ax=ax)
+        return score_curve(self.stored, ax=ax)
 
     def validate(self) -> None:
         from tamis.results.applying import terms_of
@@ -181,10 +183,27 @@ class Selection(Result):
 
         return msgspec.convert(self.stored["watch"], Watch)
 
-    def predictions(
-        self, data: Any, reading: dict[str, Any], fallback: bool = True
-    ) -> "Predictions":
-        """All that the model makes of new data, from one reading of it."""
+    def predicted(
+        self,
+        data: Any,
+        reading: dict[str, Any],
+        take: Callable[["Predictions"], Any],
+        fallback: bool = True,
+        gather: Callable[[Iterator[Any]], Any] = concatenated,
+        on_whole: Callable[[str], object] | None = None,
+    ) -> Any:
+        """What `take` reads off the predictions, gathered over the pieces of a `Stream`."""
         from tamis.results.predicting import Predictions
+        from tamis.results.streaming import Stream
 
-        return Predictions.of(self.stored, self.model, self._watch, data, reading, fallback)
+        record, model, watch = self.stored, self.model, self._watch
+
+        def work(new: "NewData") -> Any:
+            new.require(model.columns)
+            return take(Predictions.on(record, model, watch, new, fallback))
+
+        unused = {record["target"]}.difference(watch.profiles)
+        source, terms = record["source"], model.terms
+        return Stream(source, data, reading, terms, watch.serial, unused, on_whole).map(
+            work, gather
+        )

@@ -47,8 +47,15 @@ class Clock:
         first, *others = table.gather(places).T
         if self.form == "parts":
             return _from_parts([first, *others])
-        if self.form in ("dates", "numbers") or table.kinds[places[0]] == Kind.TIME:
+        if self.form == "numbers" or table.kinds[places[0]] == Kind.TIME or np.isnan(first).all():
             return first
+        if self.form == "dates":  # New data may write them as numbers.
+            if clock := _numeric_clock(table, self.columns[0]):
+                return clock.read(table)
+            raise TamisError(
+                f"The time column {self.columns[0]!r} held dates, and now holds numbers such as "
+                f"{np.nanmin(first):g}. For a spreadsheet's day numbers, give --date-format excel."
+            )
         if self.form == "digits":
             return _from_parts([first // 10_000, first // 100 % 100, first % 100])
         return as_seconds(first)

@@ -13,6 +13,7 @@ import numpy as np
 from tamis.arrays import Bools, Floats, Ints
 from tamis.data.table import Table
 from tamis.options.durations import spell_steps
+from tamis.rows.past import Past
 
 R = TypeVar("R")
 
@@ -36,6 +37,7 @@ class Timeline:
             their series, and of time within each.
         reopenings: The rows that follow a night or weekend off. Such a pause takes no time.
         outages: The rows whose values are frozen and false, which no lag may fetch.
+        past: For a piece of a long record, what it takes over from the piece before.
     """
 
     times: Floats
@@ -48,6 +50,7 @@ class Timeline:
     reopenings: Bools | None = None
     outages: Bools | None = None
     open_ended: bool = False
+    past: Past | None = None
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
     _lock: Any = field(default_factory=threading.Lock, init=False, repr=False)
 
@@ -106,6 +109,18 @@ class Timeline:
         own = copy(self)
         vars(own).update(times=self.times[rows], steps=self.steps[rows], unbroken=self.unbroken)
         return own
+
+    def recur(
+        self, key: Hashable, values: Floats, run: Callable[[Floats], object] | None = None
+    ) -> Floats:
+        """`values` after a recursion has run over them in place, going on from any `past`."""
+        if self.past and key in self.past.known:
+            values[self.past.resumes] = self.past.known[key]
+        if run:
+            run(values)
+        if self.past:
+            self.past.reached[key] = values[self.past.cuts]
+        return values
 
     def with_outages(self, outages: Bools | None) -> "Timeline":
         """The timeline of one target, which shares its work with the others."""

@@ -53,7 +53,7 @@ def read(paths: Any, **options: Any) -> pl.DataFrame:
 def read_files(paths: Any, options: ReadOptions) -> Reading:
     """Read files, stack their rows, and say what was done."""
     plan = Plan.of(options)
-    return _finished(_stacked(find_files(paths), plan), plan)
+    return finished(_stacked(find_files(paths), plan), plan)
 
 
 def tidy(frame: pl.DataFrame, options: ReadOptions, source_names: tuple[str, ...] = ()) -> Reading:
@@ -61,8 +61,8 @@ def tidy(frame: pl.DataFrame, options: ReadOptions, source_names: tuple[str, ...
     plan = Plan.of(options)
     if plan.transpose:
         sheet = transposed(_frame_sheet(frame, Path("the table"), "frame"))
-        return _finished(parse_sheets(lambda: iter([sheet]), plan), plan)
-    return _finished(settle_frame(frame, plan, source_names), plan)
+        return finished(parse_sheets(lambda: iter([sheet]), plan), plan)
+    return finished(settle_frame(frame, plan, source_names), plan)
 
 
 def _stacked(files: list[Path], options: Plan) -> Reading:
@@ -96,7 +96,7 @@ def _read_run(paths: list[Path], form: str | None, options: Plan) -> Reading:
 
 def finished_typed(raw: Reading, form: str, options: Plan) -> Reading:
     """From what a format's library gave to a clean frame."""
-    return _finished(_typed(raw, form, options), options)
+    return finished(_typed(raw, form, options), options)
 
 
 def _typed(raw: Reading, form: str, options: Plan) -> Reading:
@@ -157,7 +157,8 @@ def concat(frames: dict[Path, pl.DataFrame]) -> pl.DataFrame:
         ) from None
 
 
-def _finished(reading: Reading, options: Plan) -> Reading:
+def finished(reading: Reading, options: Plan) -> Reading:
+    """From settled columns to the wide table that the options ask for."""
     names = reading.frame.columns
     reading = as_wide(without_sentinels(reading, options.missing), options)
     if options.labels is not None:

@@ -48,19 +48,17 @@ def paths_in(data: Any) -> list[str]:
     return [os.fspath(entry) for entry in entries] if named else []
 
 
-def load(
-    data: Any,
+def plan_of(
     reading: ReadOptions,
     *,
     settled: Mapping[str, Any] | None = None,
     kinds: Mapping[str, Kind] | None = None,
     columns: Iterable[str] | None = None,
     series: str | None = None,
-) -> Loaded:
-    """Read paths, or borrow a frame or array. Reading options apply to both.
+) -> Plan:
+    """How to read some data, from the user's options and what is known beforehand.
 
     Args:
-        data: Paths, a frame or an array.
         reading: The options that the user gives for this data.
         settled: That of an earlier `Loaded`, for whatever this data cannot settle by itself.
         kinds: The types that named columns had there, and keep.
@@ -68,7 +66,7 @@ def load(
         series: The column that tells series apart, should they be put on a grid.
     """
     kinds = kinds or {}
-    plan = Plan.of(
+    return Plan.of(
         reading,
         earlier=settled or {},
         known_labels=frozenset(name for name in kinds if kinds[name] == Kind.CATEGORY),
@@ -76,6 +74,11 @@ def load(
         wanted=None if columns is None else frozenset(columns),
         series=(series,) if series and reading.every else (),
     )
+
+
+def load(data: Any, reading: ReadOptions, **known: Any) -> Loaded:
+    """Read paths, or borrow a frame or array. The options, and `plan_of`'s, apply to both."""
+    plan = plan_of(reading, **known)
     from_files = bool(paths_in(data))
     if from_files:
         from tamis.data.readers.paths import find_files

@@ -1,5 +1,6 @@
 """The column to predict."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -90,12 +91,12 @@ def martingale_residuals(durations: Floats, events: Bools) -> Floats:
 
 
 def class_key(label: str) -> str:
-    """What is left of a label without case, spaces and a final stop.
+    """What is left of a label without case, width, spaces and a final stop.
 
     >>> class_key(" >50K.") == class_key(">50 k")
     True
     """
-    return "".join(label.split()).removesuffix(".").casefold()
+    return "".join(unicodedata.normalize("NFKC", label).split()).removesuffix(".").casefold()
 
 
 def merged_spellings(target: Target) -> Target:

@@ -14,7 +14,7 @@ from tamis.data.readers.files import concat, sheets_in
 from tamis.data.readers.formats import COLUMNAR, TEXT, format_of
 from tamis.data.readers.historian.long import long_roles
 from tamis.data.readers.large.groups import Columns, goes_by_columns, is_wide
-from tamis.data.readers.large.spool import Spool, in_pieces
+from tamis.data.readers.large.spool import MOST_PACKED, Spool, in_pieces
 from tamis.data.readers.names import check_width
 from tamis.data.readers.narrowing import known_to_be_needed
 from tamis.data.readers.paths import size_of
@@ -35,7 +35,6 @@ from tamis.data.readers.typed.frames import explaining, settle_frame
 from tamis.errors import TamisError
 from tamis.notes import Note
 
-MOST_PACKED = 1000  # No file that is worth a look decodes to more than this times its size.
 FOOTER_BYTES = 600  # Finding a column in a file takes as long as spooling this much of it.
 
 # What a cell is reckoned to take in memory, by type. Any other takes 8.

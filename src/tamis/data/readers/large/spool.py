@@ -12,6 +12,7 @@ from tamis._engine.scratch import Scratch, Stowed, packed
 
 T = TypeVar("T")
 
+MOST_PACKED = 1000  # No file that is worth a look decodes to more than this times its size.
 N_BANDS = 256  # at most, so a band that is read back holds about 1/256 of a wide table
 
 

@@ -43,13 +43,14 @@ def parse_columns(
     sheets: Callable[[], Iterator[Sheet]],
     options: Plan,
     collect: Callable[[Iterable[Batch], Lanes], Collected],
+    first: Sheet | None = None,
 ) -> tuple[list[str], Callable[[list[str]], Reading]]:
-    """Parse sheets into wherever `collect` keeps columns.
+    """Parse sheets into wherever `collect` keeps columns, in the lanes that `first` calls for.
 
     Returns:
         The columns that were parsed, and a call that gives any of them, settled.
     """
-    first = next(sheets())
+    first = first or next(sheets())
     _refuse_packed_lines(first)
     if first.from_1904 and options.date_format == "excel":
         options = replace(options, date_format="excel1904")

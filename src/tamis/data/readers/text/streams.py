@@ -8,6 +8,7 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
+from tamis._engine.engine import engine
 from tamis.data.readers.archives import MOST_UNPACKED_RATIO, measure, opened
 from tamis.errors import TamisError
 
@@ -84,6 +85,8 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 def read_lines(path: Path, encoding: Encoding, scale: int = 1) -> Iterator[Lines]:
     """The text of a file in batches of about `scale` times `BATCH` bytes."""
     size, line, rest = scale * BATCH, 1, b""
+    if engine().memory:  # Several batches are in hand at once, each in several forms.
+        size = min(size, max(engine().piece // 8, BATCH // 4))
     ready = Lines(b"", 1, 0, 0)  # One batch waits, so that a footer lies within the last.
     try:
         for chunk, progress, is_last in _decoded(path, encoding, size):

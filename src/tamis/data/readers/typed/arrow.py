@@ -24,16 +24,19 @@ def read_arrow(path: Path, form: str, options: Plan) -> Reading:
     with explaining(path, form):
         lazy = scan_once(path, form)
         _remembered.cache_clear()
-        # At 11,000 columns, to list them all takes longer than to read a few.
-        if (some := known_to_be_needed(options)) and (frame := taken(lazy, some)).width == len(
-            some
-        ):
-            return Reading(frame, source_names=tuple(frame.columns))
-        schema = lazy.collect_schema()
-        check_width(len(schema), path)
-        if names := needed_of(schema, options):
-            return Reading(taken(lazy, names), source_names=tuple(schema))
-        return Reading(_collected(lazy, schema))
+        return read_rows(lazy, path, options)
+
+
+def read_rows(lazy: pl.LazyFrame, path: Path, options: Plan) -> Reading:
+    """The needed columns of a scan, which may be of only some of a file's rows."""
+    # At 11,000 columns, to list them all takes longer than to read a few.
+    if (some := known_to_be_needed(options)) and (frame := taken(lazy, some)).width == len(some):
+        return Reading(frame, source_names=tuple(frame.columns))
+    schema = lazy.collect_schema()
+    check_width(len(schema), path)
+    if names := needed_of(schema, options):
+        return Reading(taken(lazy, names), source_names=tuple(schema))
+    return Reading(_collected(lazy, schema))
 
 
 def taken(lazy: pl.LazyFrame, names: Collection[str]) -> pl.DataFrame:
