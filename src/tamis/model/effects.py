@@ -79,7 +79,7 @@ class Effects:
             name: self.features(
                 Term(name)
                 if name in self.features.levels or term.basis == "level" or term.origin is not None
-                else Term(name, term.lag, term.window, term.rate, term.time_constant)
+                else replace(term, basis="plain", times=None, inner=False, per=())
             )[self.rows.positions]
             for name, term in self._factors.items()
         }

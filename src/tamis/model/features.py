@@ -73,8 +73,15 @@ class Features:
             own = {key: values[start : span.stop] for key, values in signals.items()}
             yield Part({}, self.levels, timeline, own, span.start - start)
 
-    def _signal(self, term: Term) -> Floats:
+    def readings(self, term: Term) -> Floats:
+        """A term's column, with gaps for its glitches."""
         values = self.columns[term.column]
+        if term.bounds is None:
+            return values
+        return np.where((values < term.bounds[0]) | (values > term.bounds[1]), np.nan, values)
+
+    def _signal(self, term: Term) -> Floats:
+        values = self.readings(term)
         values = self.rise(values) if term.rate else values
         return values if term.basis == "gap" else self.held(values, _signal_key(term))
 
@@ -142,6 +149,8 @@ class Features:
         return np.where(begun & (ages >= (SETTLED * term.time_constant or np.inf)), sums, np.nan)
 
     def _shape(self, x: Floats, term: Term) -> Floats:
+        if term.per:
+            x = x / np.maximum(1 + sum(self(Term(name)) for name in term.per), 1)
         match term.basis:
             case "centred":
                 x = x - float(term.at)
@@ -174,7 +183,7 @@ class Part(Features):
 
 
 def _signal_key(term: Term) -> Hashable:
-    return term.column, term.rate, term.basis == "gap"
+    return term.column, term.rate, term.basis == "gap", term.bounds
 
 
 def indicators(name: str, values: Floats, labels: Sequence[str] | None, most: int) -> list[Term]:

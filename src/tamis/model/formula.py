@@ -39,6 +39,11 @@ class Formula(NamedTuple):
 
     def text(self, target: str, task: str, classes: Sequence[str]) -> str:
         """A line for each output, in rounded numbers, without the rules for gaps and far values."""
+        sums = {" + ".join(map(_name, one.term.per)) for one in self.inputs if one.term.per}
+        depths = [f"per_depth(x) = x / (1 + {total})" for total in sorted(sums)]
+        return "\n".join([self._outputs(target, task, classes), *depths])
+
+    def _outputs(self, target: str, task: str, classes: Sequence[str]) -> str:
         if not classes:
             name = "log_hazard" if task == "survival" else _name(target)
             return f"{name} = {self._sum(self.intercepts[0], self.slopes[:, 0])}"
@@ -100,6 +105,7 @@ def _response(x: str, term: Term) -> str:
 
 
 def _shape(x: str, term: Term) -> str:
+    x = f"per_depth({x})" if term.per else x
     match term.basis:
         case "centred":
             x = f"({_less(x, term)})"

@@ -36,6 +36,8 @@ class Term:
         origin: For an integrating response, the time at which its sum begins. In place of a
             window, x − at is summed up to `lag` steps ago, and leaks away with `time_constant`
             unless that is 0. Data that begin later give no value until the leak has settled.
+        per: Columns of counts whose sum stands for a row's depth. x is divided by that sum plus 1.
+        bounds: A reading outside them is a glitch, and counts as a gap.
     """
 
     column: str
@@ -48,6 +50,8 @@ class Term:
     times: "Term | None" = None
     inner: bool = False
     origin: float | None = None
+    per: tuple[str, ...] = ()
+    bounds: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if self.lag < 0 or self.window < 1 or self.time_constant < 0:
@@ -61,8 +65,9 @@ class Term:
 
     @property
     def factors(self) -> Iterator["Term"]:
-        """This term and those that multiply it."""
+        """This term and those that multiply or divide it."""
         yield self
+        yield from map(Term, self.per)
         if self.times:
             yield from self.times.factors
 

@@ -136,6 +136,9 @@ class Program:
             term = replace(term, at=1.0)
         else:
             x = self._readings(term.column, term.rate)
+        if term.bounds:
+            x, (low, high) = Node("let", x), term.bounds
+            x = Node("only", x, Node("*", Node("least", x, low), Node("least", high, x)))
         x = x if term.basis == "gap" else self._held(x)
         if term.inner:
             return self._response(self._shape(x, term), term)
@@ -153,6 +156,9 @@ class Program:
         return Node("/", *(Node("window", part, term.lag, term.window, keep) for part in parts))
 
     def _shape(self, x: Node, term: Term) -> Node:
+        if term.per:
+            total = Node("+", 1.0, *(self._term(Term(name)) for name in term.per))
+            x = Node("/", x, Node("let", Node("greater", total, 1.0)))
         match term.basis:
             case "centred":
                 x = Node("-", x, term.at)
