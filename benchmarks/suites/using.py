@@ -1,7 +1,7 @@
 """Coverage is the share of targets inside `predict_interval(level=0.9)`. A table is split at random
-into 70% and 30%. A series is learnt on its first 70% of rows, or 60%, and asked for
-the rest, on the target's real readings: without held values and shutdowns. The rule for the
-width in time was tuned on dommel.txt.
+into 70% and 30%. A series is learnt on its first 80%, 70%, 60% or 50% of rows, and asked for
+the rest, on the target's real readings: without held values and shutdowns. These series were seen
+while the rule for the width in time was chosen.
 
 A later period is the last 30% of `make_plant(4000, 40)`. Each fault strikes the most important
 numeric input from the 100th row of that period on, and R² is taken from the 200th.
@@ -75,9 +75,9 @@ def run():
         share = table_coverage(file, target)
         yield goal(f"Coverage, {file}", f"{share:.1%}", "87% to 93%", 0.87 <= share <= 0.93)
     for file, frame, target, max_lag in real_series():
-        shares = [series_coverage(frame, target, max_lag, tenths) for tenths in (7, 6)]
-        measure = f"Coverage, {file}, {target}, after 70% and 60%"
-        yield goal(measure, "{:.1%}, {:.1%}".format(*shares), "80%", min(shares) >= 0.8)
+        shares = [series_coverage(frame, target, max_lag, tenths) for tenths in (8, 7, 6, 5)]
+        measure = f"Coverage, {file}, {target}, after 80% to 50%"
+        yield goal(measure, ", ".join(map("{:.0%}".format, shares)), "80%", min(shares) >= 0.8)
     trials = np.array([list(faults(seed)) for seed in PLANTS])
     for fault, (troubled, failed, mended, raw) in zip(
         FAULTS, trials.transpose(1, 2, 0), strict=True

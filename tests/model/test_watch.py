@@ -15,7 +15,7 @@ from tamis._kernels.watching import (
     follow,
 )
 from tamis.model.profiles import Profile
-from tamis.model.watch import imputed
+from tamis.model.watch import added_variance, imputed
 
 
 def slow_states(vector, low, high, margin, jump, longest_gap, longest_rest, least, usual, most):
@@ -131,3 +131,26 @@ def test_day_numbers_in_place_of_dates_are_named():
     np.testing.assert_array_equal(counted, result.predict(plant.frame))
     with pytest.raises(tamis.TamisError, match="--date-format excel"):
         result.predict(plant.frame.with_columns(seconds / 86_400 + 25_569))
+
+
+def test_the_variance_of_lost_inputs_is_their_conditional_one(rng):
+    covariance, slopes = np.cov(rng.normal(size=(4, 9))), rng.normal(size=(4, 1))
+    lost = np.array([[True, False], [False, False], [True, False], [False, False]])
+    gone, kept = [0, 2], [1, 3]
+    across = covariance[np.ix_(gone, kept)]
+    left = covariance[np.ix_(gone, gone)]
+    left = left - across @ np.linalg.inv(covariance[np.ix_(kept, kept)]) @ across.T
+    inputs, precision = rng.normal(size=(4, 2)), np.linalg.inv(covariance)
+    found = added_variance(lambda x: x.T @ slopes, precision, inputs, lost)
+    np.testing.assert_allclose(found[:, 0], [(slopes[gone].T @ left @ slopes[gone]).item(), 0])
+
+
+@pytest.mark.parametrize("estimator", ["linear", "trees"])
+def test_intervals_still_cover_where_an_input_is_lost(rng, estimator):
+    X = rng.normal(size=(4000, 5))
+    y = 2 * X[:, 0] + X[:, 1] + rng.normal(size=4000) / 2
+    result, new = tamis.select(X[:2000], y[:2000], estimator=estimator), X[2000:].copy()
+    new[:1000, 0] = np.nan
+    low, high = result.predict_interval(new).T
+    shares = ((low <= y[2000:]) & (y[2000:] <= high)).reshape(2, -1).mean(axis=1)
+    np.testing.assert_allclose(shares, 0.9, atol=0.04)

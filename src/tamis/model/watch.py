@@ -4,7 +4,7 @@ A failed column is replaced by its substitute, where that is healthy. Otherwise 
 their conditional mean given the other inputs, which for least squares equals a refit without them.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -35,10 +35,15 @@ class Substitute:
 
 
 class Watched(NamedTuple):
-    """A model's outputs, and for each of its columns the code of its state on each row."""
+    """A model's outputs, and for each of its columns the code of its state on each row.
+
+    Attributes:
+        variances: Gives, for a number, the variance that failed inputs add to its error.
+    """
 
     outputs: Floats
     states: dict[str, Array]
+    variances: Callable[[], Floats | float] = lambda: 0.0
 
 
 @dataclass(frozen=True)
@@ -113,11 +118,19 @@ class Watch:
         outputs = model.outputs(mended, n_rows)
         rows = np.flatnonzero(lost.any(axis=0) & ~np.isnan(outputs[:, 0]))
         vectors = {term: mended(term)[rows] for term in model.terms} if len(rows) else {}
-        for span in spans(len(rows)):
-            inputs = model.inputs_from({t: x[span] for t, x in vectors.items()}, features.levels)
-            assert model.fit
-            outputs[rows[span]] = model.fit(imputed(inputs, lost[:, rows[span]], self.precision))
-        return Watched(outputs, states)
+
+        def on_lost(function: Callable[[Floats, Bools], Floats], into: Floats) -> Floats:
+            for span in spans(len(rows)):
+                own = {term: vector[span] for term, vector in vectors.items()}
+                inputs, gone = model.inputs_from(own, features.levels), lost[:, rows[span]]
+                into[rows[span]] = function(imputed(inputs, gone, self.precision), gone)
+            return into
+
+        fit = model.fit
+        assert fit
+        variances = partial(added_variance, fit, self.precision)
+        on_lost(lambda inputs, _: fit(inputs), outputs)
+        return Watched(outputs, states, lambda: on_lost(variances, np.zeros((n_rows, 1))))
 
     def _spare(self, model: Model, features: Features, name: str) -> tuple[Floats | float, Any]:
         """A column as its substitute gives it, and the rows on which that can be trusted."""
@@ -162,15 +175,37 @@ def read_states(model: Model, features: Features, states: Mapping[str, Array]) -
 def imputed(inputs: Floats, lost: Bools, precision: Floats | None) -> Floats:
     """Centred inputs × rows, with each lost one at its mean given the others in its row."""
     inputs[lost] = 0
-    if precision is None or not len(rows := np.flatnonzero(lost.any(axis=0))):
-        return inputs
-    packed = np.ascontiguousarray(np.packbits(lost[:, rows], axis=0).T)
-    patterns = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_inverse=True)[1]
-    for alike in np.split(rows[np.argsort(patterns)], np.bincount(patterns).cumsum()[:-1]):
-        gone = lost[:, alike[0]]
-        pull = precision[gone] @ inputs[:, alike]
-        inputs[np.ix_(gone, alike)] = -np.linalg.solve(precision[np.ix_(gone, gone)], pull)
+    if precision is not None:
+        for gone, alike in _patterns(lost):
+            pull = precision[gone] @ inputs[:, alike]
+            inputs[np.ix_(gone, alike)] = -np.linalg.solve(precision[np.ix_(gone, gone)], pull)
     return inputs
+
+
+def added_variance(
+    fit: Callable[[Floats], Floats], precision: Floats | None, inputs: Floats, lost: Bools
+) -> Floats:
+    """Rows × outputs: the variance of `fit` over what the lost inputs may be, given the others.
+
+    It is found by central differences at one standard deviation, and is exact for a linear model.
+    """
+    variances = np.zeros((inputs.shape[1], 1))
+    for gone, alike in _patterns(lost):
+        own = np.eye(gone.sum()) if precision is None else precision[np.ix_(gone, gone)]
+        moves = np.zeros((len(own), len(inputs), 1))
+        moves[:, gone, 0] = np.linalg.inv(np.linalg.cholesky(own))
+        centre = inputs[:, alike]
+        variances[alike] = sum((fit(centre + x) - fit(centre - x)) ** 2 / 4 for x in moves)
+    return variances
+
+
+def _patterns(lost: Bools) -> Iterator[tuple[Bools, Ints]]:
+    """Each set of inputs that is lost together, with its rows."""
+    if len(rows := np.flatnonzero(lost.any(axis=0))):
+        packed = np.ascontiguousarray(np.packbits(lost[:, rows], axis=0).T)
+        patterns = np.unique(packed.view(f"V{packed.shape[1]}")[:, 0], return_inverse=True)[1]
+        for alike in np.split(rows[np.argsort(patterns)], np.bincount(patterns).cumsum()[:-1]):
+            yield lost[:, alike[0]], alike
 
 
 def _share(marked: Bools, term: Term, features: Features) -> Floats:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -89,7 +90,10 @@ class Predictions:
         return self.model.probabilities(self.outputs)
 
     def interval(self, level: float) -> Floats:
-        return self.outputs + np.array([-1, 1]) * self.model.margin(level)
+        """As wide as the held-out errors ask, and wider where an input had to be guessed."""
+        added = NormalDist().inv_cdf((1 + level) / 2) ** 2 * self.watched.variances()
+        margins = np.sqrt(self.model.margin(level) ** 2 + added)
+        return self.arranged.as_given(self.watched.outputs + np.array([-1, 1]) * margins)
 
     def to_frame(self, level: float | None = None) -> pl.DataFrame:
         """The time and series, the prediction, its interval or probabilities, and flags."""

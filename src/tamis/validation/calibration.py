@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tamis.arrays import Floats
+from tamis.arrays import Floats, Ints
 from tamis.model.learners import softmax
 from tamis.model.model import LEVELS, RAREST, Model
 from tamis.validation.plan import thinned
@@ -12,6 +12,7 @@ from tamis.validation.pooled import Pooled
 
 SHARPNESSES = np.geomspace(1 / 16, 4, 13)  # powers that are tried, a factor of √2 apart
 PERIODS = 9  # A later period is worse than all of them one time in ten.
+BY_CHANCE = 15.5  # χ² with 8 degrees of freedom, which like periods pass one time in twenty
 SCALINGS = 6  # Each takes the shares most of the way.
 ENOUGH_CELLS = 10_000  # rows × classes, to settle a few numbers
 
@@ -24,11 +25,12 @@ def calibrated(model: Model, held_out: Pooled, ordered: bool) -> Model:
         return model
     errors = _quantiles(held_out)
     if ordered:
-        # Errors that persist from row to row differ from period to period, and few periods were
-        # seen. So the more they persist, the more the worst period counts.
+        # Errors may differ from period to period, and few periods were seen. So the surer it is
+        # that they do, the more the worst period counts.
         periods = np.array_split(np.argsort(held_out.rows), min(PERIODS, len(held_out.rows)))
         worst = np.max([_quantiles(held_out.take(period)) for period in periods], axis=0)
-        errors += _persistence(held_out) * np.maximum(worst - errors, 0)
+        sureness = max(_persistence(held_out), _unevenness(held_out, periods))
+        errors += sureness * np.maximum(worst - errors, 0)
     return replace(model, errors=tuple(errors.tolist()))
 
 
@@ -39,6 +41,14 @@ def _quantiles(outcome: Pooled) -> Floats:
     if outcome.weights is None:
         return np.quantile(sizes, levels)
     return np.quantile(sizes, levels, weights=outcome.weights, method="inverted_cdf")
+
+
+def _unevenness(outcome: Pooled, periods: list[Ints]) -> float:
+    """The share of Kruskal and Wallis's statistic, on the errors' sizes, that is beyond chance."""
+    sizes = np.abs(outcome.truth.values - outcome.predictions[:, 0])
+    ranks = np.sort(sizes).searchsorted(sizes)
+    between = sum(len(rows) * (ranks[rows].mean() - ranks.mean()) ** 2 for rows in periods)
+    return max(1 - BY_CHANCE * ranks.var() / between, 0) if between else 0.0
 
 
 def _persistence(outcome: Pooled) -> float:
