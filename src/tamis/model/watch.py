@@ -149,8 +149,11 @@ def series_starts(timeline: Timeline, rows: Ints | slice = slice(None)) -> Ints:
 
 
 def watched_vector(model: Model, features: Features, name: str) -> Floats:
-    """A column as it was recorded or, for a totaliser, its rise in each step."""
-    counts = any(f.rate and f.column == name for term in model.terms for f in term.factors)
+    """A column as it was recorded, less any glitches, or a totaliser's rise in each step."""
+    forms = [f for term in model.terms for f in term.factors if f.column == name]
+    if bounded := [form for form in forms if form.bounds]:
+        return features.readings(bounded[0])
+    counts = any(form.rate for form in forms)
     if not (counts and features.timeline):
         return features.columns[name]
     return features.timeline.recur((name, "rise"), features.rise(features.columns[name]))
