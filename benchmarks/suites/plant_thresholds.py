@@ -22,19 +22,19 @@ BEHAVIOURS = ["linear", "product", "optimum", "saturation", "modes", "slow", "fo
 BEHAVIOURS += ["integrating", "throughput"]
 THRESHOLDS = {
     "bars": ["FALSE_EXTRA", "FALSE_RELATIVE", "SMALLEST_SHARE", "CONCLUSIVE"],
-    "checks": ["CLIP", "HEAVY", "DOMINANT"],
+    "checks": ["CLIP", "HEAVY", "DOMINANT", "CYCLE", "PROMINENT", "NARROW"],
     "fit": ["MATERIAL"],
     "periods": ["USEFUL"],
     "pipes": ["WANDERS", "LIKELY"],
     "responses": ["USUAL_LAG"],
-    "review": ["KINSHIP", "TINY", "SMALL"],
+    "review": ["KINSHIP", "TINY", "SMALL", "FADED", "LASTING"],
     "roles": ["CLEAR"],
     "sample": ["TIED"],
     "search": ["TRIAL", "MASKED", "REVEALING", "RETRY", "QUIETER"],
     "tuning": ["FLAT"],
     "vessels": ["SLOW", "SLOWEST_MOVEMENTS", "DRIFT_LEFT", "KEPT"],
 }
-NEAR_ONE = {"HEAVY", "MASKED", "QUIETER", "RETRY", "KEPT"}
+NEAR_ONE = {"HEAVY", "MASKED", "QUIETER", "RETRY", "KEPT", "NARROW"}
 
 
 def scaled(module, name, factor):

@@ -5,6 +5,7 @@ import pytest
 from scipy import stats
 from scipy.signal import lfilter
 
+from tamis.methods.copies import copies_in_time
 from tamis.methods.series import checks
 from tamis.methods.series.bars import needed, strictest
 from tamis.methods.series.cycles import cycle_basis
@@ -137,9 +138,9 @@ def test_one_event_or_one_cycle_is_discounted(rng):
 def test_near_copies_repeat_unless_their_difference_matters(rng):
     vector, other = rng.standard_normal((2, N)).cumsum(axis=1)
     vectors = np.array([vector, vector + other / 20])
-    assert checks.repeats(vectors, np.array([1, 1]))
-    assert not checks.repeats(vectors, np.array([1, -1]))
-    assert not checks.repeats(np.array([vector, other]) + np.arange(N), np.array([1, 1]))
+    assert copies_in_time(vectors, np.array([1, 1]))
+    assert not copies_in_time(vectors, np.array([1, -1]))
+    assert not copies_in_time(np.array([vector, other]) + np.arange(N), np.array([1, 1]))
 
 
 def test_cycles_are_found_and_drift_has_none(rng):

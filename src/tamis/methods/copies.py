@@ -8,12 +8,14 @@ from tamis.arrays import Bools, Floats, Ints, spaced
 from tamis.data.table.encoding import encode_categories
 from tamis.methods.problem import Problem
 from tamis.scores.ranks import column_ranks
-from tamis.scores.vectors import unit_vector
+from tamis.scores.vectors import correlations, unit_vector
 
-SIMILAR = 0.9  # rank correlation
+SIMILAR = 0.9  # correlation
 CONTRAST = 4.0  # t value
 SAMPLE = 1024  # rows: enough to know a correlation near 0.9 within 0.01
 BATCH = 32  # columns that are read at once
+SUMMED, SCALES = 4, 4  # Changes are compared on sums of 1, 4, 16 and 64 readings,
+FEWEST_SUMS = 32  # if there are so many: unrelated ones then reach 0.9 with a chance of 10⁻¹¹.
 
 
 class NearCopies:
@@ -103,6 +105,33 @@ class NearCopies:
         variance = residual / max(len(centred) - 3, 1)
         clear = np.minimum(weight_a**2, weight_b**2) * apart > CONTRAST**2 * variance
         return (clear & (weight_a * weight_b * r < 0) & (apart > 1e-10)).any(axis=1)
+
+
+def changes_alike(vectors: Floats) -> Floats:
+    """The correlation of the first vector's changes with each other's, at the scale where it peaks.
+
+    Unrelated drifts have none, and a noisy twin has it once its noise is averaged away.
+    """
+    found = [correlations(np.diff(vectors))]
+    while (n_sums := vectors.shape[1] // SUMMED) >= FEWEST_SUMS and len(found) < SCALES:
+        vectors = vectors[:, : n_sums * SUMMED].reshape(len(vectors), -1, SUMMED) @ np.ones(SUMMED)
+        found.append(correlations(np.diff(vectors)))
+    return np.take_along_axis(np.array(found), np.abs(found).argmax(axis=0)[None], 0)[0]
+
+
+def copies_in_time(vectors: Floats, slopes: Floats | None = None) -> Bools:
+    """Which of the other series are near-copies of the first, in levels and in changes.
+
+    If the `slopes` of two in a regression oppose each other, their difference matters, and they
+    are not.
+    """
+    levels = correlations(vectors)
+    alike = np.abs(levels) >= SIMILAR
+    if slopes is not None:
+        alike &= levels * slopes[1:] * slopes[0] > 0
+    if len(close := np.flatnonzero(alike)):
+        alike[close] = np.abs(changes_alike(vectors[[0, *close + 1]])) >= SIMILAR
+    return alike
 
 
 def without_copies(problem: Problem, ranking: Iterable[int], count: int) -> list[int]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
-from tamis.methods.copies import SIMILAR
+from tamis.methods.copies import changes_alike
 from tamis.methods.path import Pick
 from tamis.methods.problem import Problem
 from tamis.methods.series.bars import searched, strictest
-from tamis.methods.series.checks import FALSE_ALARM, chance, changes_alike, discounted, support
+from tamis.methods.series.checks import FALSE_ALARM, chance, discounted, support
 from tamis.methods.series.fit import Fit, regressions
 from tamis.methods.series.picks import terms_of
 from tamis.methods.series.responses import cost
@@ -23,6 +23,7 @@ from tamis.model.terms import Term
 from tamis.rows.noise import EXACT
 from tamis.scores.least_squares import solve
 
+IN_STEP = 0.8  # Changes correlate less than the levels of the same near-copies, by their noise.
 BATCH, BATCH_CELLS = 32, 2**21  # signals that are examined at a time; fewer on a long record
 PERIODS = 4  # in which a pick is tested again. Each keeps about half of its overall z.
 QUICK_CELLS = 2**19  # cells that are examined unless the examination is to be thorough
@@ -147,7 +148,7 @@ def moves_with(problem: Problem, column: int, suspects: Sequence[int]) -> Bools:
     names = problem.record.names[[column, *suspects]]
     vectors = sample.vectors([sample.expanded([Term(name)])[0] for name in names])
     sample.retain()
-    return np.abs(changes_alike(vectors)) >= SIMILAR - 0.1
+    return np.abs(changes_alike(vectors)) >= IN_STEP
 
 
 def _examine(fit: Fit, terms: list[Term], tune: bool) -> tuple[list[Term], Floats]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,7 @@ class Features:
     columns: Mapping[str, Floats]
     levels: Mapping[str, Sequence[str]]
     timeline: Timeline | None = None
+    _recent: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def read(cls, table: Table, timeline: Timeline | None, terms: Iterable[Term]) -> "Features":
@@ -107,7 +109,7 @@ class Features:
     def _response(self, values: Floats, term: Term) -> Floats:
         keep = math.exp(-1 / term.time_constant) if term.time_constant else 1.0
         if term.origin is not None:
-            values = self._integral(values - float(term.at), term, keep)
+            values = self._integral(values, term, keep)
         if (term.lag, term.window) == (0, 1):
             return values
         assert self.timeline
@@ -134,19 +136,30 @@ class Features:
         entered = np.interp(passed - 1, passed, steps, left=-np.inf)
         return np.interp(np.clip(entered, steps - longest, steps), steps, values, left=np.nan)
 
-    def _integral(self, excess: Floats, term: Term, keep: float) -> Floats:
+    def _integral(self, values: Floats, term: Term, keep: float) -> Floats:
         """The leaky sum since the origin, or since the start of a series once that is forgotten."""
-        assert self.timeline
-        assert term.origin is not None
-        timeline, steps = self.timeline, self.timeline.steps
-        begun = timeline.times >= term.origin
-        sums = np.where(begun, excess, 0.0)
-        timeline.recur(term, sums, lambda x: accumulate(x, steps, keep, APART))
-        # In steps since its series began, or infinite if that was in time for the origin.
-        moves = np.diff(steps, prepend=-APART)
-        ages = np.where(moves < APART, moves, np.where(timeline.times <= term.origin, np.inf, 0.0))
-        timeline.recur((term, "age"), ages, lambda x: accumulate(x, steps, 1.0, APART))
-        return np.where(begun & (ages >= (SETTLED * term.time_constant or np.inf)), sums, np.nan)
+        key = replace(term, lag=0)
+        last, sums = self._recent.get("sum", (None, values))  # Dead times are tried in a row.
+        if last == key:
+            return sums
+        timeline, ages, sums = self.timeline, self._ages(term), values - float(term.at)
+        assert timeline
+        sums[ages < 0] = 0
+        timeline.recur(key, sums, lambda x: accumulate(x, timeline.steps, keep, APART))
+        sums[ages < (SETTLED * term.time_constant or np.inf)] = np.nan
+        self._recent["sum"] = key, sums
+        return sums
+
+    def _ages(self, term: Term) -> Floats:
+        """Steps since a series began: infinite if that was by the origin, and −1 before it."""
+        if (key := ("ages", term.origin)) not in self._recent:
+            assert self.timeline
+            times, steps = self.timeline.times, self.timeline.steps
+            moves = np.diff(steps, prepend=-APART)
+            ages = np.where(moves < APART, moves, np.where(times <= term.origin, np.inf, 0.0))
+            self.timeline.recur(key, ages, lambda x: accumulate(x, steps, 1.0, APART))
+            self._recent[key] = np.where(times < term.origin, -1, ages)
+        return self._recent[key]
 
     def _shape(self, x: Floats, term: Term) -> Floats:
         if term.per:

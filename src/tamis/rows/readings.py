@@ -18,6 +18,10 @@ from tamis.rows.timeline import Timeline
 
 SHORTEST_OUTAGE = 5  # rows
 MOST_WITNESSES = 32  # tags that froze with the target, against which brief outages are checked
+UNUSUAL = 3  # times the run that one in ten exceeds. Of geometric runs, one in 1,000 is so long.
+FEW_TAGS = 20  # Among more, one may stand still with the target by chance, so two must.
+LIVELY = 0.6  # of the steps. A tag that moves less often stands still too readily to be a witness.
+MOST = 0.8  # The rest allows for readings that come early, or happen to equal the last.
 FEWEST_READINGS = 10  # A value that changes less often is a setting, not an analyser.
 
 
@@ -108,10 +112,10 @@ def repeats(values: Floats) -> Bools:
     first, _ = _runs(values)
     lengths = np.diff(np.cumsum(~np.isnan(values))[first])
     repeats = np.zeros(len(values), bool)
-    if len(first) >= FEWEST_READINGS and np.mean(lengths > 1) > 0.8:
+    if len(first) >= FEWEST_READINGS and np.mean(lengths > 1) > MOST:
         jumps = np.abs(np.diff(values[first]))
         regular = np.mean(lengths == np.median(lengths)) > 0.5
-        if regular or np.mean(jumps < 1.5 * jumps.min()) < 0.8:
+        if regular or np.mean(jumps < 1.5 * jumps.min()) < MOST:  # under two notches
             repeats[:] = True
             repeats[first] = False
     return repeats
@@ -121,7 +125,7 @@ def _outages(table: Table, target: Target) -> Bools:
     """The rows where the target stands unusually long, and other tags stop or start with it."""
     first, last = _runs(target.values)
     lengths = np.diff(np.r_[0, np.cumsum(~np.isnan(target.values))[last]])
-    long = lengths >= max(SHORTEST_OUTAGE, 3 * np.quantile(lengths, 0.9))
+    long = lengths >= max(SHORTEST_OUTAGE, UNUSUAL * np.quantile(lengths, 0.9))
     frozen = np.zeros(table.n_rows, bool)
     if not long.any():
         return frozen
@@ -135,7 +139,7 @@ def _outages(table: Table, target: Target) -> Bools:
     others = table.keep(np.flatnonzero(table.names != target.name))
     probed = others.take(np.clip(probes, 0, table.n_rows - 1))
     witnesses = scan(probed, partial(_freezes, len(first)))
-    needed = 2 if others.n_columns > 20 else 1
+    needed = 2 if others.n_columns > FEW_TAGS else 1
     together = witnesses.sum(axis=0) >= needed
     for start, end in zip(first[together], last[together], strict=True):
         frozen[start : end + 1] = True
@@ -169,5 +173,5 @@ def _freezes(n_runs: int, block: Block) -> Bools:
     vectors = np.nan_to_num(block.vectors(), nan=np.inf)
     before, early, middle, late, after = np.split(vectors[:, : 5 * n_runs], 5, axis=1)
     previous, current = np.split(vectors[:, 5 * n_runs :], 2, axis=1)
-    lively = np.mean(previous != current, axis=1, keepdims=True) > 0.6
+    lively = np.mean(previous != current, axis=1, keepdims=True) > LIVELY
     return lively & (early == middle) & (middle == late) & ((before != early) | (after != late))

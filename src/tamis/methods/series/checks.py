@@ -7,7 +7,6 @@ from statistics import NormalDist
 import numpy as np
 
 from tamis.arrays import Array, Floats, Ints
-from tamis.methods.copies import SIMILAR
 from tamis.rows.noise import EXACT, joint_fit, memory
 from tamis.scores.vectors import correlations
 
@@ -18,6 +17,11 @@ EVENT = 9  # neighbouring readings that one event spreads over, once whitened
 FEWEST_CYCLES = 6  # Anything slower is drift, which the whitener deals with.
 DOMINANT = 0.3  # An event with this share of a vector's power must not be its only support,
 CYCLE = 0.03  # and nor must the cycles that have this share each.
+FEWEST_FOR_EVENT = 24  # readings. Among 16, one has that share by chance a third of the time.
+LINE = 5  # frequencies, over which a cycle leaks unless a whole number of them fits the record
+PROMINENT = 4  # times the mean power, which a line of white noise reaches once in 60,000
+NARROW = 0.75  # of the power in three times its width. A line has nearly all, a hump a third.
+FEWEST_FREQUENCIES = 60  # With fewer, a prominent line would hold over a third of all the power.
 _SMOOTH = [n for n in range(1, 64) if 210**5 % n == 0]  # no prime factor above 7
 
 
@@ -69,7 +73,7 @@ def discounted(share: float, white: Floats, target: Floats, n_inputs: int) -> fl
 
 
 def _clipped(vector: Floats) -> Floats:
-    for _ in range(3):
+    for _ in range(3):  # Each round lowers the deviation, by ever less.
         limit = CLIP * vector.std()
         vector = np.clip(vector, -limit, limit)
     return vector - vector.mean()
@@ -108,17 +112,18 @@ def _event(power: Floats) -> slice | None:
     width = min(EVENT, len(power) // 20 + 1)
     sums = np.convolve(power, np.ones(width), "valid")
     start = int(sums.argmax())
-    dominant = len(power) >= 24 and sums[start] > DOMINANT * power.sum()
+    dominant = len(power) >= FEWEST_FOR_EVENT and sums[start] > DOMINANT * power.sum()
     return slice(start, start + 2 * width) if dominant else None
 
 
 def _cycles(power: Floats) -> Ints | None:
     """The frequencies around each narrow peak of a spectrum: a daily cycle and its overtones."""
     least = CYCLE * power.sum()
-    if len(power) < 60 or power.max() < least / 5:
+    if len(power) < FEWEST_FREQUENCIES or power.max() < least / LINE:
         return None
-    bands, around = (np.convolve(power, np.ones(width), "same") for width in (5, 15))
-    peaks = np.flatnonzero((bands > max(least, 20 * power.mean())) & (bands > 0.75 * around))
+    bands, around = (np.convolve(power, np.ones(width), "same") for width in (LINE, 3 * LINE))
+    high = bands > max(least, PROMINENT * LINE * power.mean())
+    peaks = np.flatnonzero(high & (bands > NARROW * around))
     peaks = peaks[peaks >= FEWEST_CYCLES]
     return (peaks[:, None] + np.arange(-3, 4)).clip(max=len(power) - 1) if len(peaks) else None
 
@@ -137,25 +142,3 @@ def _fast_length(n: int) -> int:
     """Nearly n, with factors that the Fourier transform is quick at."""
     spare = max(n.bit_length() - 6, 0)
     return max(q for q in _SMOOTH if q <= n >> spare) << spare
-
-
-def changes_alike(vectors: Floats) -> Floats:
-    """The correlation of the first vector's changes with each other's, at the scale where it peaks.
-
-    Unrelated drifts have none, and a noisy twin has it once its noise is averaged away.
-    """
-    found = [correlations(np.diff(vectors))]
-    while vectors.shape[1] >= 128 and len(found) < 4:
-        vectors = vectors[:, : vectors.shape[1] // 4 * 4].reshape(len(vectors), -1, 4) @ np.ones(4)
-        found.append(correlations(np.diff(vectors)))
-    return np.take_along_axis(np.array(found), np.abs(found).argmax(axis=0)[None], 0)[0]
-
-
-def repeats(vectors: Floats, effects: Floats) -> bool:
-    """Whether the last vector is a near-copy of another, in levels and in changes.
-
-    If the two `effects` oppose each other, it is their difference that matters, and it is not.
-    """
-    levels = correlations(vectors[::-1])[::-1]
-    close = np.flatnonzero((np.abs(levels) >= SIMILAR) & (levels * effects[:-1] * effects[-1] > 0))
-    return bool(len(close) and np.abs(changes_alike(vectors[[-1, *close]])).max() >= SIMILAR)

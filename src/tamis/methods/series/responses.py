@@ -14,6 +14,7 @@ USUAL_LAG = 16  # steps. The prior of a dead time is flat up to here, and then f
 # Against a pure delay, a cost of 4 stands for odds of 1 to 7, and 8 for 1 to 55.
 COSTS = {"delay": 0.0, "first order": 4.0, "mean": 8.0, "sum": 6.0}
 CURVES = {"square": 0.0, "hinge": 4.0, "reciprocal": 4.0}
+SHORTEST_LAG = 0.3  # steps. With such a time constant, the step before has under 4% of the weight.
 NO_LEAK = 16  # record lengths. A sum with so long a time constant loses about 6% over the record.
 
 
@@ -45,7 +46,7 @@ class Response(NamedTuple):
             leak = max(spread, slowest(sample)) if spread < NO_LEAK * span(sample) else 0.0
             origin = float(sample.timeline.times.min())
             return replace(summed, lag=lag, time_constant=leak, at=at, origin=origin)
-        spread = min(spread, sample.max_lag) * (spread > 0.3)
+        spread = min(spread, sample.max_lag) * (spread > SHORTEST_LAG)
         window = round(2 * spread) + 1 if self.shape == "mean" else math.ceil(SETTLED * spread)
         window = int(max(min(window, sample.longest - lag + 1), 1))
         tau = spread * (window > 1 and self.shape != "mean")

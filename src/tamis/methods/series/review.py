@@ -6,9 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from tamis.arrays import Floats
-from tamis.methods.copies import SIMILAR
+from tamis.methods.copies import SIMILAR, changes_alike, copies_in_time
 from tamis.methods.series.bars import CONCLUSIVE, strictest
-from tamis.methods.series.checks import changes_alike, repeats
 from tamis.methods.series.fit import Fit, inverse_diagonal
 from tamis.methods.series.sample import Sample
 from tamis.methods.series.screen import profiles
@@ -22,6 +21,9 @@ from tamis.scores.vectors import correlations
 RIVALS = 4  # for each pick, and as many again from the target's unit
 KINSHIP = 0.5  # the correlation of changes that makes two tags relatives
 TINY, SMALL = 0.002, 0.01  # of the variance that all picks explain; the second for a near-copy
+FADED = 0.5  # of an effect. With less left, it is nearer to none than to what it was.
+LASTING = 6  # standard errors. A faded effect that is still so clear is a small true one.
+TIE = 0.01  # in z. Exact copies differ by rounding, and the first of them wins.
 CLEAR = 2.5  # the z by which a far tag must beat one of the target's own unit
 
 
@@ -58,8 +60,9 @@ def best_twins(fit: Fit, settled: Collection[str]) -> Fit:
         # Between sensors that fit alike, the one with less noise makes the better input.
         powers = sample.on_grid(signals).powers + 1e-300
         roughness = np.log(powers[:, 0] / powers.sum(axis=1))
+        # Its logarithm counts for at most one standard error, so that it only settles close calls.
         z += np.clip((roughness[0] - roughness) / 2, -1, 1)
-        if winner := int(np.argmax(z >= z.max() - 0.01)):
+        if winner := int(np.argmax(z >= z.max() - TIE)):
             fit, fits = fit.with_terms(trials[winner]), []
     return fit
 
@@ -79,8 +82,7 @@ def one_of_each(fit: Fit, settled: Collection[str]) -> Fit:
         if (
             first.column == second.column
             or not {first.column, second.column} <= fit.columns
-            or abs(correlations(vectors[pair])[0]) < SIMILAR
-            or abs(changes_alike(vectors[pair])[0]) < SIMILAR
+            or not copies_in_time(vectors[pair])[0]
         ):
             continue
         effects = np.array([fit.involving(one.column) * fit.slopes for one in (first, second)])
@@ -116,7 +118,9 @@ def proxy(fit: Fit, settled: Collection[str]) -> str | None:
     effects = denoised.levels[:-1] - denoised.levels[:-1].mean(axis=1, keepdims=True)
     gram, slopes = effects @ effects.T, denoised.slopes
     shares = slopes**2 / inverse_diagonal(gram) / max(slopes @ gram @ slopes, 1e-300)
-    faded = (slopes + errors**2 < 0.5) & (slopes < 6 * errors)
+    # Each slope would be 1 if the effect were the same without the noise. Less than a share is
+    # left, by a margin that grows with the error, and what is left is not beyond doubt.
+    faded = (slopes + errors**2 < FADED) & (slopes < LASTING * errors)
     firsts = owned.argmax(axis=1)
     vectors = vectors[firsts]
     signals = slow.vectors([signal_of(fit.terms[place]) for place in firsts])
@@ -124,16 +128,16 @@ def proxy(fit: Fit, settled: Collection[str]) -> str | None:
         column, *partners = groups[place]
         if partners or column in settled or sum(column in group for group in groups) > 1:
             continue
-        last = np.roll(np.arange(len(groups)), -place - 1)
+        order = np.roll(np.arange(len(groups)), -place)  # with this pick first
         # Of two similar tags whose difference matters, neither has much effect of its own.
-        opposed = correlations((effects * slopes[:, None])[last[::-1]]).min() <= -SIMILAR
+        opposed = correlations((effects * slopes[:, None])[order]).min() <= -SIMILAR
         likeness = (
-            max(np.abs(changes_alike(x[last[::-1]])).max() for x in (vectors, signals))
+            max(np.abs(changes_alike(x[order])).max() for x in (vectors, signals))
             if shares[place] < SMALL or faded[place]
             else 0
         )
         tiny = shares[place] < (SMALL if likeness >= SIMILAR else TINY) and not opposed
-        if fit.sample.problem.distinct and repeats(effects[last], slopes[last]):
+        if fit.sample.problem.distinct and copies_in_time(effects[order], slopes[order]).any():
             return column
         marginal = fit.worth(fit.involving(column)) < CONCLUSIVE * strictest(fit.regression)
         if sum([likeness >= KINSHIP, tiny, faded[place]]) >= 2 or (tiny and marginal):

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
+from tamis.methods.copies import copies_in_time
 from tamis.methods.series.bars import CONCLUSIVE, needed, strictest
-from tamis.methods.series.checks import repeats
 from tamis.methods.series.fit import MATERIAL, Fit
 from tamis.methods.series.responses import Response
 from tamis.methods.series.roles import follows, pick_follows
@@ -190,7 +190,7 @@ class Search:
         if new:
             self.tested[term] = evidence
         distinct = self._sample.problem.distinct and new and not term.times
-        copy = distinct and repeats(trial.levels[:-1], trial.slopes)
+        copy = distinct and copies_in_time(trial.levels[-2::-1], trial.slopes[::-1]).any()
         return term if evidence >= bar and not copy else None
 
     def _retune(self) -> None:

@@ -20,6 +20,7 @@ from tamis.model.terms import Term
 
 COARSEST, FINEST = 0.5, 0.03  # relative changes of a time constant
 FLAT = 1.0  # z². A move that gains less is not worth making.
+MEDIAN = 0.7  # time constants, about ln 2, by which half of a first-order response has come
 MOST_MOVES = 40  # bounds the time of one pattern search, which ends sooner at a flat peak
 
 
@@ -51,6 +52,7 @@ def tuned(
                 step, best = 2 * step if abs(winner.lag - best.lag) == step else 1, winner
             elif step > 1:
                 step = 1
+            # A neighbour that loses 4 in z² is two standard errors away, so finer moves can tell.
             elif size > FINEST and min(map(net.__getitem__, near)) < net[best] - 4 * FLAT:
                 size /= 2
             else:
@@ -100,10 +102,10 @@ def _moves(response: Response, sample: Sample, size: float, step: int) -> Iterat
         yield Response(lag, spread + change, shape)
         yield Response(lag - round(change + math.copysign(0.01, change)), spread + change, shape)
     if size >= COARSEST / 2:
-        yield Response(lag + round(0.7 * spread))
+        yield Response(lag + round(MEDIAN * spread))
         yield Response(
             lag,
-            0.7 * spread if shape == "mean" else spread,
+            MEDIAN * spread if shape == "mean" else spread,
             "first order" if shape == "mean" else "mean",
         )
         if spread >= min(sample.max_lag / 4, USUAL_LAG):
