@@ -129,6 +129,8 @@ MODE = Term(C, 1, basis="level", at="*")
 TERMS = [
     Term(A, 3),
     Term(A, 2, 7),
+    Term(A, 1, 3, bounds=(-1.0, 0.8)),
+    Term(A, per=(B, "sum")),
     Term.first_order(B, 1, 2.7),
     Term("sum", 1, 4, rate=True),
     Term(A, basis="square", at=-0.5),

@@ -10,7 +10,7 @@ from scipy.special import fdtrc
 
 from tamis.arrays import Array, Floats, Ints
 from tamis.data.scan import scan
-from tamis.methods.depth import depth, depth_differs
+from tamis.methods.depth import depth, depth_differs, testable
 from tamis.methods.linear import dimensions, linear
 from tamis.methods.problem import Problem
 from tamis.notes import Note, note
@@ -22,7 +22,6 @@ from tamis.scores.significance import Scores, adjust
 WITHIN = 0.25
 UNSIGNED = "correlation ratio"  # the measure for three or more classes
 RATE = 0.05  # of false discoveries, among the counts that a short list may choose from
-MOST_CELLS = 2**27  # A larger table of counts is sparse, and too slow to test densely in each fold.
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +71,9 @@ def beyond_depth(problem: Problem) -> Ints | None:
     Any count would predict such a target, so held-out rows cannot tell which are findings. The
     kept columns are among them, and the next best as far as a given size needs.
     """
-    table = problem.table
-    if table.n_rows * table.n_columns > MOST_CELLS or not depth_differs(problem):
+    if not depth_differs(sample := testable(problem)):
         return None
-    found = associations(problem)
+    table, found = problem.record, associations(sample)
     needed = problem.k if problem.fill else problem.min_k
     count = max(int((found.qvalues <= RATE).sum()), needed)
     return np.union1d(table.ranking(found.scores.merit)[:count], problem.keep).astype(np.int64)

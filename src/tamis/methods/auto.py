@@ -10,6 +10,7 @@ from tamis.methods.association import beyond_depth
 from tamis.methods.bands import spectrum
 from tamis.methods.bins import screening_sample
 from tamis.methods.blend import PLAUSIBLE, blend
+from tamis.methods.depth import depth, testable
 from tamis.methods.discoveries import any_signal, discoveries
 from tamis.methods.effects import Effect, further_effects
 from tamis.methods.greedy import greedy
@@ -46,7 +47,9 @@ def auto(problem: Problem, *, fdr: float | None = None) -> SelectionPath:
         return discoveries(problem, fdr)
     if (columns := beyond_depth(problem)) is None:
         return _best_list(problem)
-    path = _best_list(problem.narrowed(columns)) if len(columns) else SelectionPath([], size=0)
+    path, sample = SelectionPath([], size=0), testable(problem)
+    if len(columns) and (counts := depth(sample)):
+        path = _best_list(counts.removed(sample.narrowed(columns)))
     return replace(path.widened(columns), notes=[note("lists.beyond_depth"), *path.notes])
 
 

@@ -28,19 +28,27 @@ SHARED = 2.0  # Totals must vary this many times as much as independent columns 
 TRIMMED = 0.3  # of the columns, as in the trimmed mean of M-values (Robinson and Oshlack, 2010)
 LEVEL = 0.05  # of the F test of whether the logarithm of depth goes with the target
 MOSTLY = 0.9  # the share of columns that must be counts, which leaves room for a few covariates
+MOST_TESTED, FEWEST_TESTED = 2**27, 500  # cells and rows. A larger table is sparse, and is sampled.
+REFERENCES = 32  # Their sum has a third or less of one count's noise, and a formula can list them.
+CLEAR = 4.0  # the t value that one count in 30,000 reaches by chance
 LARGEST = 1e12  # No count is larger, and its square fits single precision.
 
 
 @dataclass(frozen=True, eq=False)
 class Depth:
-    """Each row's size factor, with a mean of 1, and the columns' typical dispersion φ."""
+    """Each row's size factor, with a mean of 1, and the columns' typical dispersion φ.
+
+    Attributes:
+        axes: Rows × orthonormal vectors: those of the target and, last, what it leaves of depth.
+    """
 
     sizes: Floats
     dispersion: float
+    axes: Floats | None = None
 
     def removed(self, problem: Problem) -> Problem:
         """The problem on the Pearson residuals of its counts."""
-        record = derived(problem.table, partial(_only_counts, self.residuals))
+        record = derived(problem.table, partial(self._only_counts, self.residuals))
         return replace(problem, record=record, rows=problem.rows.detached())
 
     def residuals(self, vectors: Floats) -> Floats:
@@ -57,11 +65,32 @@ class Depth:
 
     def fold_changes(self, problem: Problem, design: Layout) -> Floats:
         """log₂ of the second class's mean count over the first's, at equal depth and covariates."""
-        relative = derived(problem.table, partial(_only_counts, self._relative))
+        relative = derived(problem.table, partial(self._only_counts, self._relative))
         slopes, second = Sums(*scan(relative, design)).slope, problem.target.values.mean()
         least = 0.5 / len(self.sizes)  # so that a class without a count gives a finite change
         means = np.maximum(1 + np.outer([-second, 1 - second], slopes), least)
         return np.log2(means[1] / means[0])
+
+    def are_counts(self, vectors: Floats) -> Bools:
+        """Which vectors are counts. Whole numbers that ignore depth, as ages do, are not."""
+        counts = _are_counts(vectors)
+        if self.axes is not None:
+            own = vectors[counts]
+            as_given, relative = self._trends(own), self._trends(own / self.sizes)
+            counts[counts] = relative > -np.maximum(np.abs(as_given), CLEAR)
+        return counts
+
+    def _trends(self, vectors: Floats) -> Floats:
+        """The t value of depth in each vector, beside the target."""
+        assert self.axes is not None
+        products = unit_vector(vectors) @ self.axes
+        left = np.maximum(1 - (products**2).sum(axis=1), 1e-12)
+        return products[:, -1] * np.sqrt(max(len(self.axes) - self.axes.shape[1] - 1, 0) / left)
+
+    def _only_counts(self, change: Callable[[Floats], Floats], vectors: Floats) -> Floats:
+        counts = self.are_counts(vectors)
+        vectors[counts] = change(vectors[counts])
+        return vectors
 
     def _relative(self, vectors: Floats) -> Floats:
         scaled, count = vectors / self.sizes, (~np.isnan(vectors)).sum(axis=1, keepdims=True)
@@ -82,6 +111,31 @@ def depth_differs(problem: Problem) -> bool:
     return bool(fdtrc(tested, free, share / tested * free / max(1 - share, 1e-12)) < LEVEL)
 
 
+def testable(problem: Problem) -> Problem:
+    """The problem on as many of its rows as can be tested densely in each fold."""
+    most = max(MOST_TESTED // problem.record.n_columns, FEWEST_TESTED)
+    return problem if len(problem.rows) <= most else problem.shared(Problem.sampled, most)
+
+
+def references(problem: Problem) -> tuple[str, ...]:
+    """Where depth goes with the target: a few counts whose sum gives it for any new row too.
+
+    They are those that vary least beside it, as housekeeping genes do. A gap in one would spoil
+    the sum, so if all have gaps there is only one.
+    """
+    if not (depth_differs(problem) and (found := depth(problem))):
+        return ()
+    table = problem.table
+    most = max(MOST_CELLS // table.n_rows, 2 * FEWEST_COLUMNS)
+    columns = np.argsort(table.precedence)[spaced(table.n_columns, most)]
+    vectors = table.gather(columns).T
+    usable = found.are_counts(vectors) & ~table.categorical[columns] & (vectors > 0).any(axis=1)
+    relative, columns = vectors[usable] / found.sizes, columns[usable]
+    gaps = np.isnan(relative).sum(axis=1)
+    order = np.lexsort((np.nanstd(relative, axis=1) / np.nanmean(relative, axis=1), gaps))
+    return tuple(table.names[columns[order[: np.clip(np.sum(gaps == 0), 1, REFERENCES)]]])
+
+
 def _estimate(problem: Problem) -> Depth | None:
     table = problem.table
     if table.n_columns < FEWEST_COLUMNS or _counts(table, FIRST_LOOK, rows=FIRST_LOOK) is None:
@@ -98,7 +152,8 @@ def _estimate(problem: Problem) -> Depth | None:
     for _ in range(2):  # Columns that truly differ would pull the size factors along.
         share = _explained(problem, found.residuals(vectors))
         found = _fitted(vectors[share <= np.quantile(share, 1 - TRIMMED)], found)
-    return found
+    basis, logs = _target_axes(problem), unit_vector(np.log(found.sizes)[None])[0]
+    return replace(found, axes=np.c_[basis, unit_vector((logs - basis @ (logs @ basis))[None])[0]])
 
 
 def _fitted(vectors: Floats, start: Depth) -> Depth:
@@ -132,13 +187,10 @@ def _are_counts(vectors: Floats) -> Bools:
     return np.count_nonzero(odd, axis=1) == 0
 
 
-def _only_counts(change: Callable[[Floats], Floats], vectors: Floats) -> Floats:
-    counts = _are_counts(vectors)
-    vectors[counts] = change(vectors[counts])
-    return vectors
-
-
 def _explained(problem: Problem, vectors: Floats) -> Floats:
     """The share of each vector's variance that the target explains."""
-    basis = orthonormal(unit_vector(problem.target.outputs.T).T).astype(vectors.dtype)
-    return ((unit_vector(vectors) @ basis) ** 2).sum(axis=1)
+    return ((unit_vector(vectors) @ _target_axes(problem).astype(vectors.dtype)) ** 2).sum(axis=1)
+
+
+def _target_axes(problem: Problem) -> Floats:
+    return orthonormal(unit_vector(problem.target.outputs.T).T)

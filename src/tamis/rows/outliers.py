@@ -1,4 +1,4 @@
-"""The few values of a target that lie far from all others, such as typing slips.
+"""The few values of a target or a tag that lie far from all others, such as typing slips.
 
 One is enough to own nearly all the squares of a target, and so to hide every real effect. But if a
 column singles out those very rows, they are the most important data there is.
@@ -9,7 +9,8 @@ from functools import partial
 
 import numpy as np
 
-from tamis.arrays import Bools, Ints
+from tamis._kernels.series import LONGEST_GLITCH
+from tamis.arrays import Bools, Floats, Ints, runs_of
 from tamis.data.scan import scan
 from tamis.data.table import Block, Table, Target
 from tamis.rows.timeline import Timeline
@@ -19,6 +20,7 @@ FEWEST_ROWS = 20  # With fewer, the range of the others is too uncertain to meas
 REACH = 2  # times the range of the others
 FALSE_ALARM = 0.01  # the chance, for all columns and lags together, of a spurious explanation
 MOST_EVENTS, MOST_LAGS = 12, 256  # at which the columns are looked at
+MOST_SORTED = 2048  # values, which are enough to tell a range
 MOST = 0.75  # the share of those events that a column must single out
 
 
@@ -39,6 +41,28 @@ def outliers(target: Target, rows_each: int = ROWS_EACH) -> Bools:
         if (inside[0], inside[-1]) == (low, high):
             return (values < low) | (values > high)
         low, high = inside[0], inside[-1]
+
+
+def glitch_bounds(values: Floats) -> tuple[float, float] | None:
+    """If a tag has brief readings far beyond its range, limits that cut them off.
+
+    The range is that of all but 1% on each side, widened to take in excursions that last. The
+    limits lie one to two ranges outside it, and as far out as the nearest glitch allows.
+    """
+    sample = values[:: len(values) // MOST_SORTED + 1]
+    if len(sample := np.sort(sample[~np.isnan(sample)])) < FEWEST_ROWS:
+        return None
+    low, high = sample[[len(sample) // 100 + 1, -2 - len(sample) // 100]]
+    if not (far := (values < 2 * low - high) | (values > 2 * high - low)).any():
+        return None
+    runs = runs_of(far)
+    lasting = values[far][np.repeat(np.diff(runs)[:, 0] > LONGEST_GLITCH, np.diff(runs)[:, 0])]
+    low, high = lasting.min(initial=low), lasting.max(initial=high)
+    beyond = np.maximum(values[far] - high, low - values[far])
+    if low == high or not len(beyond := beyond[beyond > high - low]):
+        return None
+    margin = np.clip(beyond.min() / 2, high - low, REACH * (high - low))
+    return float(low - margin), float(high + margin)
 
 
 def explanation(inputs: Table, rows: Ints, timeline: Timeline | None = None) -> str | None:

@@ -5,6 +5,7 @@ import numpy as np
 from tamis.arrays import Floats, Ints
 from tamis.data.scan import parallel
 from tamis.data.table import Table, Target
+from tamis.methods.depth import depth
 from tamis.model.inputs import REACH, design
 from tamis.model.learners import LINEAR
 from tamis.validation.fitting import adjusted
@@ -27,6 +28,9 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     sample = thinned(np.arange(len(problem.rows)), most)
     table = problem.record.take(problem.rows.latest[sample])
     vectors = table.gather(range(n_columns)).T
+    if (names := verdict.trials.fitter.reader.references) and (own := depth(problem.take(sample))):
+        totals = 1 + vectors[[table.position(name) for name in names]].sum(axis=0)
+        vectors[own.are_counts(vectors) & ~table.categorical] /= totals
     splits, seen = [], np.zeros(len(sample), bool)
     for fold in verdict.folds:
         train = np.flatnonzero(np.isin(sample, verdict.trials.fitter.taught(fold.training)))

@@ -21,6 +21,7 @@ from tamis.model.terms import Term
 from tamis.rows.outliers import outliers
 from tamis.scores.least_squares import solve
 from tamis.validation.plan import MOST_ROWS, Training, thinned
+from tamis.validation.readings import Reader
 
 LOADED_CELLS = 2**21  # that are read at a time: 16 MB
 # Series that get an indicator each. A fit costs the square of its inputs, so more series share one
@@ -47,8 +48,9 @@ class _FitRows(NamedTuple):
 class Fitter:
     """Builds the inputs of picks, and fits learners to them."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, taught: Problem) -> None:
+        self.problem, self.reader = problem, Reader(taught)
+        self._terms: dict[Hashable, Sequence[Term]] = {}
         self._taught: dict[Training, Ints] = {}
         self._fit_rows: dict[tuple[Training, int], _FitRows] = {}
         self._pasts: dict[int, Bools] = {}
@@ -63,9 +65,11 @@ class Fitter:
         new = list({_key(pick): pick for pick in picks if _key(pick) not in self._vectors}.values())
         width = block_width(record, LOADED_CELLS)
         for batch in (new[start : start + width] for start in range(0, len(new), width)):
-            features = Features.read(record, rows.timeline, self.terms(batch))
+            needed = [*self.terms(batch), *map(Term, self.reader.references)]
+            features = Features.read(record, rows.timeline, needed)
             for pick in batch:
-                vectors = [features(term)[rows.positions] for term in pick.forms(record)]
+                terms = self._terms[_key(pick)] = self.reader(pick.forms(record), features)
+                vectors = [features(term)[rows.positions] for term in terms]
                 self._vectors[_key(pick)] = np.array(vectors)
 
     def vectors(self, pick: Pick) -> Floats:
@@ -149,7 +153,8 @@ class Fitter:
 
     def _pick(self, training: Training, pick: Pick) -> _Built:
         if (key := (training, _key(pick))) not in self._built:
-            self._built[key] = self._build(training, self.terms([pick]), self._vectors[_key(pick)])
+            own = _key(pick)
+            self._built[key] = self._build(training, self._terms[own], self._vectors[own])
         return self._built[key]
 
     def _covariates(self, training: Training) -> _Built:

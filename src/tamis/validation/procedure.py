@@ -65,6 +65,10 @@ class Procedure:
     learners: Sequence[Learner] = (LINEAR, TREES)
     second: Metric | None = None
 
+    def __post_init__(self) -> None:
+        if self.trials.fitter.reader.references:  # Trees tell depth from the noise of small counts.
+            vars(self)["learners"] = self.learners[:1]
+
     def path(self, fold: Fold) -> SelectionPath:
         return self.trials.path(self.method, fold.training)
 

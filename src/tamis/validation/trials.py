@@ -37,7 +37,7 @@ class Trials:
         self.whole = self.plan.whole
         self.taught = problem if test is None else problem.take(self.whole.training.rows)
         self._paths: dict[tuple[Method, Training], SelectionPath] = {}
-        self.fitter = Fitter(problem)
+        self.fitter = Fitter(problem, self.taught)
 
     def run(self, methods: Sequence[Method], trainings: Iterable[Training]) -> None:
         """Run each method on each training set, unless that has been done."""

@@ -6,14 +6,22 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc
 
 from tamis._kernels.series import CODES, LEVEL, RATE, at_readings, hold_glitches, octave_powers
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Bools, Floats, Ints, runs_of
 from tamis.data.scan import parallel
 from tamis.methods.problem import Problem
-from tamis.methods.series.signals import FINE_LAGS, Overview, level_counts, totalises
+from tamis.methods.series.signals import (
+    FINE_LAGS,
+    Overview,
+    level_counts,
+    totalises,
+    without_early_glitches,
+)
 from tamis.model.features import Features, indicators
 from tamis.model.terms import Term, columns_of
+from tamis.rows.noise import Whitener, without_past
 from tamis.rows.outliers import outliers
 from tamis.rows.shutdowns import trips
 from tamis.rows.timeline import APART, Timeline
@@ -29,6 +37,8 @@ KNOTS = (0.15, 0.35, 0.5, 0.65, 0.85)  # quantiles
 HOLE = 4  # usual spacings between readings, beyond which the series is taken to start afresh
 RETAINED = 2**22  # cells
 CHUNK = 2**22  # cells that one thread takes at a time
+FELT = 0.01  # the chance that a lone glitch passes for a real spike. Several must show more.
+MOST_EVENTS = 256  # spikes, which are ample for that test
 COARSE_LAGS = 32  # on each scale but the finest, half a block apart
 
 
@@ -260,6 +270,24 @@ class Sample:
             self._tied[key] = frozenset(self.record.names[tied])
         return self._tied[key]
 
+    def responds(self, far: Bools, lags: Ints) -> bool:
+        """Whether the target jumps at one of these lags after the marked rows of the record.
+
+        They are then data, and no glitches. The test is Fisher's, over the runs of such rows.
+        """
+        steps, events = self.timeline.steps, runs_of(far)[:MOST_EVENTS, 0]
+        felt = steps[self.problem.rows.positions].searchsorted(steps[events] + lags[:, None])
+        sums = np.append(self._surprises, 1)[felt].sum(axis=1)
+        return bool(chdtrc(2 * len(events), 2 * sums.max()) * len(lags) * len(events) < FELT)
+
+    @cached_property
+    def _surprises(self) -> Floats:
+        """For each of the problem's rows, −log of the share that their past foretold as badly."""
+        outputs = np.array(self.problem.target.outputs.T, float, order="C")
+        blanks = without_past(outputs.shape[1], np.arange(0))
+        errors = np.sum([Whitener.fit(y, blanks)(y[None])[0] ** 2 for y in outputs], axis=0)
+        return -np.log(1 - np.sort(errors).searchsorted(errors) / len(errors))
+
     def retain(self, names: Collection[str] = ()) -> None:
         """Free the memory of all other columns, if they take much."""
         if len(self._columns) * self.rows[-1] > RETAINED:
@@ -285,7 +313,7 @@ class Sample:
         return Term(name, basis="level", at=labels[int(value)] if labels else value)
 
     def _load(self, names: Sequence[str]) -> None:
-        """Read columns, with gaps and glitches at the last good value."""
+        """Read columns, with gaps and glitches at the last good value. Real spikes stay."""
         new = [name for name in dict.fromkeys(names) if name not in self._columns]
         count = max(RETAINED // 2 // self.record.n_rows, 1)
         for start in range(0, len(new), count):
@@ -297,10 +325,15 @@ class Sample:
     def _cleaned(self, name: str, vector: Floats) -> Floats:
         if name in self.record.levels or totalises(vector[:1024]) or not self.timeline.step:
             return vector
-        vector = self._features.held(vector)
+        calm = without_early_glitches(own := vector[None])
+        recorded = self._filled(vector)
+        hold_glitches(held := recorded.copy() if calm is own else self._filled(calm[0]))
+        far = held != recorded
+        return recorded if far.any() and self.responds(far, np.arange(self.max_lag + 1)) else held
+
+    def _filled(self, vector: Floats) -> Floats:
         filled = np.empty(len(vector))
-        at_readings(vector, np.arange(len(vector)), filled)
-        hold_glitches(filled)
+        at_readings(self._features.held(vector), np.arange(len(vector)), filled)
         return filled
 
     def _powers(self, width: int, means: Floats) -> Floats:

@@ -5,8 +5,17 @@ from functools import partial
 
 import numpy as np
 
-from tamis._kernels.series import CODES, LEVEL, RATE, block_means, coarsen
-from tamis.arrays import Bools, Floats, Ints
+from tamis._kernels.series import (
+    CODES,
+    GLITCH,
+    LEVEL,
+    LONGEST_GLITCH,
+    RATE,
+    STRETCH,
+    block_means,
+    coarsen,
+)
+from tamis.arrays import Bools, Floats, Ints, runs_of
 from tamis.data.scan import scan
 from tamis.data.table import Block, Table
 from tamis.rows.timeline import Timeline
@@ -93,6 +102,26 @@ def totalises(vectors: Floats) -> Bools:
     return (rises >= max(steps.shape[-1] // 5, 5)) & (falls <= rises // 10)
 
 
+def without_early_glitches(vectors: Floats, numbers: Bools | bool = True) -> Floats:
+    """Columns × rows, with gaps for the glitches of slow ones in their first rows.
+
+    `hold_glitches` learns a tag's spread from those rows, so one there would blind it for good.
+    """
+    head, cleaned = vectors[:, : STRETCH + 1], vectors
+    with np.errstate(invalid="ignore", over="ignore"):
+        moves = np.fmax(np.abs(np.diff(head)), 0)
+        leapt = moves.max(axis=1, initial=0) * STRETCH > GLITCH * moves.sum(axis=1)
+    for place in np.flatnonzero(leapt & numbers) if head.shape[1] > STRETCH else ():
+        low, middle, high = np.nanquantile(head[place], [0.16, 0.5, 0.84], method="nearest")
+        spread = (high - low) / 2
+        if np.median(moves[place]) < 0.7 * spread:  # White noise moves by 0.95 of its spread.
+            for start, stop in runs_of(np.abs(head[place] - middle) > GLITCH * spread):
+                if stop - start <= LONGEST_GLITCH and stop <= STRETCH:
+                    cleaned = cleaned.copy() if cleaned is vectors else cleaned
+                    cleaned[place, start:stop] = np.nan
+    return cleaned
+
+
 def _grades(vector: Floats) -> Ints:
     """The codes of a whole number that stays at one of a few values for long, as a grade does."""
     known = vector[np.isfinite(vector)]
@@ -118,4 +147,5 @@ def _overview(
     forms = np.concatenate(
         [np.full(len(numbers), LEVEL), np.full(len(rising), RATE), *codes.values()]
     )
+    vectors = without_early_glitches(vectors, counts == 0)
     return which + block.columns.start, forms, averaged(vectors, which, forms, slots, grid, width)
