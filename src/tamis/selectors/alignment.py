@@ -1,7 +1,8 @@
 """The selector that sees interactions of any order."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from tamis.quantum.maps import PauliMap
 from tamis.selectors.base import Selector
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class KernelAlignment(Selector):
     """Gives each column a scale θ_j in a kernel, aligns it with the target, and ranks by scale.
 
@@ -44,44 +46,13 @@ class KernelAlignment(Selector):
 
     _name = "alignment"
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        kernel: str | PauliMap = "rbf",
-        loss: LossName = "ratio",
-        C: float = 2.0,
-        max_iter: int = 24,
-        shortlist: int = 100,
-        max_rows: int = 1000,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: Any = None,
-        distinct: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.kernel = kernel
-        self.loss = loss
-        self.C = C
-        self.max_iter = max_iter
-        self.shortlist = shortlist
-        self.max_rows = max_rows
-        self.min_k = min_k
-        self.max_k = max_k
-        self.adjust = adjust
-        self.keep = keep
-        self.exclude = exclude
-        self.only = only
-        self.task = task
-        self.distinct = distinct
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    kernel: str | PauliMap = "rbf"
+    loss: LossName = "ratio"
+    C: float = 2.0
+    max_iter: int = 24
+    shortlist: int = 100
+    max_rows: int = 1000
+    distinct: bool = True
 
     def _adopt(self, path: SelectionPath, picks: Sequence[Pick], columns: Ints, task: str) -> Self:
         super()._adopt(path, picks, columns, task)

@@ -1,7 +1,7 @@
 """The default selector."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from tamis.data.table import Table, Target
 from tamis.methods.amounts import as_amounts
@@ -12,6 +12,7 @@ from tamis.model.metrics import Metric, second_metric
 from tamis.selectors.base import Selector
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Auto(Selector):
     """Chooses columns with nothing to tune. It finds linear, curved and pairwise effects.
 
@@ -36,34 +37,8 @@ class Auto(Selector):
 
     _name = "auto"
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        fdr: float | None = None,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: Any = None,
-        distinct: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.fdr = fdr
-        self.min_k = min_k
-        self.max_k = max_k
-        self.adjust = adjust
-        self.keep = keep
-        self.exclude = exclude
-        self.only = only
-        self.task = task
-        self.distinct = distinct
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    fdr: float | None = None
+    distinct: bool = True
 
     def _target(self, table: Table, target: Target) -> Target:
         """Counts are numbers. A few whole numbers are otherwise taken for classes."""

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Sequence
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -45,11 +46,12 @@ def _in_library_of(example: Any, frame: Any) -> Any:
     return type(example)({column.name: column.to_numpy() for column in frame})
 
 
+@dataclass(repr=False, eq=False)
 class Selector(SelectorMixin, BaseEstimator):
     """The base of every Tamis selector.
 
-    A subclass lists its parameters in `__init__` and names its method in `_name`. These are
-    understood here, if the subclass has them:
+    A subclass is a dataclass that adds its own parameters, and names its method in `_name`. All
+    have these, except that some have no use for `distinct` or `correction`:
 
     Args:
         k: How many columns to choose. None takes as many as help on held-out rows.
@@ -73,8 +75,11 @@ class Selector(SelectorMixin, BaseEstimator):
         notes_: What the method has to say about this fit.
     """
 
-    _name: str
+    _name: ClassVar[str]
+    distinct = correction = True  # Parameters only of the subclasses that they act on.
+
     k: int | None = None
+    _: KW_ONLY
     min_k: int | None = None
     max_k: int | None = None
     adjust: Any = None
@@ -82,8 +87,6 @@ class Selector(SelectorMixin, BaseEstimator):
     exclude: Any = None
     only: Any = None
     task: Any = None
-    distinct: bool = True
-    correction: bool = True
     random_state: Any = 0
     n_jobs: int | None = None
 

@@ -1,5 +1,6 @@
 """The DNetPRO selector."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from tamis.methods.dnetpro import Procedure
@@ -7,6 +8,7 @@ from tamis.network.pairs import Measure
 from tamis.selectors.base import Selector
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class DNetPRO(Selector):
     """Choose columns from the network of the pairs that best predict the target.
 
@@ -38,39 +40,9 @@ class DNetPRO(Selector):
 
     _name = "dnetpro"
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        measure: Measure = "auto",
-        procedure: Procedure = "A",
-        estimator: Any = None,
-        refit: bool = True,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: Any = None,
-        distinct: bool = True,
-        correction: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.measure = measure
-        self.procedure = procedure
-        self.estimator = estimator
-        self.refit = refit
-        self.min_k = min_k
-        self.max_k = max_k
-        self.adjust = adjust
-        self.keep = keep
-        self.exclude = exclude
-        self.only = only
-        self.task = task
-        self.distinct = distinct
-        self.correction = correction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    measure: Measure = "auto"
+    procedure: Procedure = "A"
+    estimator: Any = None
+    refit: bool = True
+    distinct: bool = True
+    correction: bool = True

@@ -1,10 +1,11 @@
 """Forward selection as a scikit-learn selector."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from tamis.selectors.base import Selector
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class Forward(Selector):
     """Adds the column that explains most of what a linear model has left unexplained.
 
@@ -24,33 +25,6 @@ class Forward(Selector):
 
     _name = "forward"
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        ridge: float = 0.0,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: str | None = None,
-        distinct: bool = True,
-        correction: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.ridge = ridge
-        self.min_k = min_k
-        self.max_k = max_k
-        self.adjust = adjust
-        self.keep = keep
-        self.exclude = exclude
-        self.only = only
-        self.task = task
-        self.distinct = distinct
-        self.correction = correction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    ridge: float = 0.0
+    distinct: bool = True
+    correction: bool = True

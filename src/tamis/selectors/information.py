@@ -1,43 +1,16 @@
 """Selectors that add one column at a time by mutual information."""
 
-from typing import Any
+from dataclasses import dataclass
 
-from tamis.data.table.target import Task
 from tamis.methods.information import Dependence
 from tamis.selectors.base import Selector
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class _BinnedSelector(Selector):
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        bins: int | None = None,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: Task | None = None,
-        distinct: bool = True,
-        correction: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.bins = bins
-        self.min_k = min_k
-        self.max_k = max_k
-        self.adjust = adjust
-        self.keep = keep
-        self.exclude = exclude
-        self.only = only
-        self.task = task
-        self.distinct = distinct
-        self.correction = correction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    bins: int | None = None
+    distinct: bool = True
+    correction: bool = True
 
 
 class JMI(_BinnedSelector):
@@ -80,6 +53,7 @@ class CMIM(_BinnedSelector):
     _name = "cmim"
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class MRMR(_BinnedSelector):
     """Minimum redundancy, maximum relevance: add the column X of highest I(X;Y) − mean I(X;Xs).
 
@@ -100,37 +74,4 @@ class MRMR(_BinnedSelector):
 
     _name = "mrmr"
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        measure: Dependence = "information",
-        bins: int | None = None,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: Task | None = None,
-        distinct: bool = True,
-        correction: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        super().__init__(
-            k,
-            bins=bins,
-            min_k=min_k,
-            max_k=max_k,
-            adjust=adjust,
-            keep=keep,
-            exclude=exclude,
-            only=only,
-            task=task,
-            distinct=distinct,
-            correction=correction,
-            random_state=random_state,
-            n_jobs=n_jobs,
-        )
-        self.measure = measure
+    measure: Dependence = "information"

@@ -1,7 +1,7 @@
 """Ranking by a score of each column alone, as a scikit-learn selector."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Self, get_args
 
 import numpy as np
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 DEFAULT_FDR = 0.05
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class KBest(Selector):
     """Ranks the columns by a score of each one alone, and keeps the best, near-copies and all.
 
@@ -56,45 +57,17 @@ class KBest(Selector):
         array([7, 3])
     """
 
-    scores_: Floats
-    pvalues_: Floats | None
-    adjusted_pvalues_: Floats | None
-    correlations_: Floats
+    scores_: Floats = field(init=False)
+    pvalues_: Floats | None = field(init=False)
+    adjusted_pvalues_: Floats | None = field(init=False)
+    correlations_: Floats = field(init=False)
     _name = "kbest"
-    _batches: Batches | None = None
+    _batches: Batches | None = field(default=None, init=False)
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        score_func: Any = "f",
-        fdr: float | None = None,
-        power: bool = False,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: str | None = None,
-        correction: bool = True,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.score_func = score_func
-        self.fdr = fdr
-        self.power = power
-        self.min_k = min_k
-        self.max_k = max_k
-        self.adjust = adjust
-        self.keep = keep
-        self.exclude = exclude
-        self.only = only
-        self.task = task
-        self.correction = correction
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    score_func: Any = "f"
+    fdr: float | None = None
+    power: bool = False
+    correction: bool = True
 
     def _from_moments(self) -> bool:
         if (

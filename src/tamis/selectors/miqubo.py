@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from tamis.arrays import Ints
@@ -12,6 +12,7 @@ from tamis.qubo import connect
 from tamis.selectors.base import Selector
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class MIQUBO(Selector):
     """Choose the whole set at once: the k columns of highest Σ I(Xi;Y) + Σ I(Xj;Y|Xi).
 
@@ -49,52 +50,18 @@ class MIQUBO(Selector):
     """
 
     _name = "miqubo"
-    matrix_columns_: Ints
+    matrix_columns_: Ints = field(init=False)
 
-    def __init__(
-        self,
-        k: int | None = None,
-        *,
-        sampler: Any = None,
-        sampler_options: Mapping[str, Any] | None = None,
-        penalty: float | None = None,
-        prove: bool | None = None,
-        time_limit: float | None = None,
-        n_best: int = 1,
-        shortlist: int | None = None,
-        bins: int | None = None,
-        correction: bool = True,
-        distinct: bool = True,
-        min_k: int | None = None,
-        max_k: int | None = None,
-        adjust: Any = None,
-        keep: Any = None,
-        exclude: Any = None,
-        only: Any = None,
-        task: Any = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.k = k
-        self.sampler = sampler
-        self.sampler_options = sampler_options
-        self.penalty = penalty
-        self.prove = prove
-        self.time_limit = time_limit
-        self.n_best = n_best
-        self.shortlist = shortlist
-        self.bins = bins
-        self.correction = correction
-        self.distinct = distinct
-        self.min_k = min_k
-        self.max_k = max_k
-        self.adjust = adjust
-        self.keep = keep
-        self.exclude = exclude
-        self.only = only
-        self.task = task
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    sampler: Any = None
+    sampler_options: Mapping[str, Any] | None = None
+    penalty: float | None = None
+    prove: bool | None = None
+    time_limit: float | None = None
+    n_best: int = 1
+    shortlist: int | None = None
+    bins: int | None = None
+    correction: bool = True
+    distinct: bool = True
 
     def _path_of(self, problem: Problem) -> SelectionPath:
         """Settle the size first, so that the proof and the sampler go to the set that is kept."""
