@@ -62,7 +62,7 @@ class Part:
     Attributes:
         start: The position of the first column.
         heights: How many planes each column uses.
-        planes: The columns as bit planes; see `kernels.planes`.
+        planes: The columns as bit planes; see `_kernels.planes`.
         unpacked: The codes of each column with too many levels for planes, by its place. In
             `planes` such a column is constant.
     """

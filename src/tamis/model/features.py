@@ -109,7 +109,7 @@ class Features:
     def _response(self, values: Floats, term: Term) -> Floats:
         keep = math.exp(-1 / term.time_constant) if term.time_constant else 1.0
         if term.origin is not None:
-            values = self._integral(values, term, keep)
+            values = self._integral(values, term, term.origin, keep)
         if (term.lag, term.window) == (0, 1):
             return values
         assert self.timeline
@@ -136,13 +136,13 @@ class Features:
         entered = np.interp(passed - 1, passed, steps, left=-np.inf)
         return np.interp(np.clip(entered, steps - longest, steps), steps, values, left=np.nan)
 
-    def _integral(self, values: Floats, term: Term, keep: float) -> Floats:
+    def _integral(self, values: Floats, term: Term, origin: float, keep: float) -> Floats:
         """The leaky sum since the origin, or since the start of a series once that is forgotten."""
         key = replace(term, lag=0)
         last, sums = self._recent.get("sum", (None, values))  # Dead times are tried in a row.
         if last == key:
             return sums
-        timeline, ages, sums = self.timeline, self._ages(term), values - float(term.at)
+        timeline, ages, sums = self.timeline, self._ages(origin), values - float(term.at)
         assert timeline
         sums[ages < 0] = 0
         timeline.recur(key, sums, lambda x: accumulate(x, timeline.steps, keep, APART))
@@ -150,15 +150,15 @@ class Features:
         self._recent["sum"] = key, sums
         return sums
 
-    def _ages(self, term: Term) -> Floats:
+    def _ages(self, origin: float) -> Floats:
         """Steps since a series began: infinite if that was by the origin, and −1 before it."""
-        if (key := ("ages", term.origin)) not in self._recent:
+        if (key := ("ages", origin)) not in self._recent:
             assert self.timeline
             times, steps = self.timeline.times, self.timeline.steps
             moves = np.diff(steps, prepend=-APART)
-            ages = np.where(moves < APART, moves, np.where(times <= term.origin, np.inf, 0.0))
+            ages = np.where(moves < APART, moves, np.where(times <= origin, np.inf, 0.0))
             self.timeline.recur(key, ages, lambda x: accumulate(x, steps, 1.0, APART))
-            self._recent[key] = np.where(times < term.origin, -1, ages)
+            self._recent[key] = np.where(times < origin, -1, ages)
         return self._recent[key]
 
     def _shape(self, x: Floats, term: Term) -> Floats:

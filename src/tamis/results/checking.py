@@ -19,11 +19,11 @@ from tamis.model.watch import Watch, watched_vector
 from tamis.notes import Note, note
 from tamis.options.bundle import Options, given
 from tamis.options.timing import TimeOptions
-from tamis.results.check import CheckedInput, CheckedPeriod
+from tamis.results.check import CheckedInput, CheckedPeriod, CheckRecord
 from tamis.results.exhibits import Trace
 from tamis.results.new_data import NewData
 from tamis.results.predicting import Predictions
-from tamis.results.record import SCHEMA, Record, Source, plain_data
+from tamis.results.record import SCHEMA, SelectionRecord, Source, plain_data, remarks
 from tamis.results.traces import trace
 from tamis.rows.axis import Axis
 from tamis.rows.conditions import satisfying
@@ -36,15 +36,17 @@ MOST_DRAWN = 12  # inputs
 LOSSES = {"regression": "mae", "classification": "auc", "survival": "concordance"}
 
 
-def check(record: Record, model: Model, watch: Watch, data: Any, reading: dict[str, Any]) -> Record:
+def check(
+    record: SelectionRecord, model: Model, watch: Watch, data: Any, reading: dict[str, Any]
+) -> CheckRecord:
     """See `Selection.check`."""
     with using(**vars(Options.of(**reading).running)):
         return _check(record, model, watch, data, reading)
 
 
 def _check(
-    record: Record, model: Model, watch: Watch, data: Any, reading: dict[str, Any]
-) -> Record:
+    record: SelectionRecord, model: Model, watch: Watch, data: Any, reading: dict[str, Any]
+) -> CheckRecord:
     new = NewData.read(_with_weights(record), data, reading)
     absent = [name for name in model.columns if name not in new.table.positions]
     if absent == model.columns:
@@ -71,36 +73,37 @@ def _check(
     notes += [note("check.absent", names=absent)] if absent else []
     notes += [] if whole else [note("check.unscored", target=record["target"])]
     files = paths_in(data)
-    return plain_data(
-        {
-            "schema": SCHEMA,
-            "kind": "check",
-            **{key: record[key] for key in ("target", "task", "classes")},
-            "shown": record["verdict"]["shown"],
-            "rows": new.table.n_rows,
-            "holds": not worse and all(one["state"] == "ok" for one in inputs),
-            "worse": worse,
-            "scores": whole["scores"] if whole else {},
-            "held_out": record["verdict"]["held_out"],
-            "periods": periods,
-            "inputs": inputs,
-            "notes": [*new.loaded.notes, *notes],
-            "recipe": {
-                "command": shlex.join(["tamis", "check", "SAVED", *(files or ["FILE"])]),
-                "inputs": list(map(os.path.abspath, Options.of(**reading).inputs(files))),
-                "reading": dict(given(Options.of(**reading).reading)),
-                "time": record["recipe"]["time"] if timeline else None,
-            },
-            "exhibits": {"trace": _trace(made, truth, inputs)},
-        }
-    )
+    checked: CheckRecord = {
+        "schema": SCHEMA,
+        "kind": "check",
+        "target": record["target"],
+        "task": record["task"],
+        "classes": record["classes"],
+        "shown": record["verdict"]["shown"],
+        "rows": new.table.n_rows,
+        "holds": not worse and all(one["state"] == "ok" for one in inputs),
+        "worse": worse,
+        "scores": whole["scores"] if whole else {},
+        "held_out": record["verdict"]["held_out"],
+        "periods": periods,
+        "inputs": inputs,
+        "notes": remarks([*new.loaded.notes, *notes]),
+        "recipe": {
+            "command": shlex.join(["tamis", "check", "SAVED", *(files or ["FILE"])]),
+            "inputs": list(map(os.path.abspath, Options.of(**reading).inputs(files))),
+            "reading": dict(given(Options.of(**reading).reading)),
+            "time": record["recipe"]["time"] if timeline else None,
+        },
+        "exhibits": {"trace": _trace(made, truth, inputs)},
+    }
+    return plain_data(checked)
 
 
-def _weights_name(record: Record) -> str | None:
+def _weights_name(record: SelectionRecord) -> str | None:
     return record["recipe"].get("options", {}).get("weights")
 
 
-def _with_weights(record: Record) -> Source:
+def _with_weights(record: SelectionRecord) -> Source:
     """What to read of new data: the model's columns, and that of the run's weights."""
     source = record["source"].copy()
     if name := _weights_name(record):
@@ -206,7 +209,7 @@ def _input(made: Predictions, name: str, running: Bools, absent: bool) -> Checke
     vector = watched_vector(made.model, made.features, name)[running]
     in_time = made.watch.starts(made.features) is not None
     state: Any = "missing" if absent else profile.state(vector, states[running], in_time)
-    picks = {pick["name"]: pick for pick in made.record["features"]}
+    fallbacks = {pick["name"]: pick.get("fallback") for pick in made.record["features"]}
     numeric, known = profile.labels is None, vector[~np.isnan(vector)]
     return CheckedInput(
         name=name,
@@ -215,7 +218,7 @@ def _input(made: Predictions, name: str, running: Bools, absent: bool) -> Checke
         since=_moment(made, (states > 0).argmax()) if in_time and states.any() else None,
         trained=[profile.low, profile.high] if numeric else None,
         now=[known.min(), known.max()] if numeric and len(known) else None,
-        fallback=picks.get(name, {}).get("fallback"),
+        fallback=fallbacks.get(name),
     )
 
 

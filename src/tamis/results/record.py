@@ -13,7 +13,6 @@ from tamis.results.exhibits import Exhibits
 
 SCHEMA = 2  # the version of `to_dict()` and of saved files
 
-Record: TypeAlias = Any
 Scores: TypeAlias = dict[str, float | None]  # by the name of the metric
 # `Scores`, and perhaps `features`, `overlap` or `rows`. See `scores_of` and `features_of`.
 Baseline: TypeAlias = dict[str, float | list[str] | None]
@@ -327,8 +326,6 @@ def _plain(value: Any) -> Any:
         if set(map(type, value)) <= {str, int, float, bool, type(None)}:
             return [None if type(x) is float and not math.isfinite(x) else x for x in value]
         return [_plain(item) for item in value]
-    if isinstance(value, Note):
-        return remarks([value])[0]
     return os.fspath(value) if isinstance(value, os.PathLike) else str(value)
 
 

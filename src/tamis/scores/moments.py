@@ -62,6 +62,7 @@ class Moments(NamedTuple):
         if self.cross.shape[1] == 1:
             return self.correlation[:, 0] ** 2
         sizes = _once(self.target_mean) * _once(self.count)[:, None]
+        # A class without rows in a column has a size of 0, but for rounding.
         weights = np.broadcast_to(1 / np.where(sizes > 1e-12, sizes, np.inf), self.cross.shape)
         between = np.einsum("ij,ij,ij->i", self.cross, weights, self.cross)
         return np.minimum(between / np.where(self.varies, self.squares, np.nan), 1)

@@ -1,12 +1,13 @@
 """Power transforms that make skewed columns more nearly normal."""
 
-from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from tamis.arrays import Bools, Floats, Ints
 from tamis.data.scan import scan
 from tamis.data.table import Block, Table
+from tamis.data.table.derived import on_reading
 
 SAMPLE = 2048  # rows that settle a power
 SKEW = 0.5  # With many rows every column fails a test, so the departure must also be this large.
@@ -21,32 +22,13 @@ def normalised(table: Table) -> tuple[Table, Floats]:
     standardised and takes Yeo-Johnson's. The power is that of greatest normal likelihood.
     """
     powers = scan(table, _fit)
-    source = _Transformed(table, powers)
-    return replace(table, source=source, columns=np.arange(len(powers)), rows=None), powers
+    return on_reading(table, partial(_transformed, powers)), powers
 
 
-@dataclass(frozen=True, eq=False)
-class _Transformed:
-    """A source that transforms columns as they are read."""
-
-    table: Table
-    powers: Floats
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return self.table.n_rows, self.table.n_columns
-
-    @property
-    def row_major(self) -> bool:
-        return self.table.source.row_major
-
-    def read(self, columns: Ints) -> Floats:
-        vectors, powers = self.table.gather(columns).T, self.powers[columns]
-        if (transformed := powers != 1).any():
-            vectors[transformed] = _power_transform(
-                *_logarithms(vectors[transformed]), powers[transformed]
-            )
-        return vectors.T
+def _transformed(powers: Floats, vectors: Floats, columns: Ints) -> Floats:
+    if (skewed := powers[columns] != 1).any():
+        vectors[skewed] = _power_transform(*_logarithms(vectors[skewed]), powers[columns][skewed])
+    return vectors
 
 
 def _fit(block: Block) -> Floats:

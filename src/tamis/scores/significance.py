@@ -53,6 +53,7 @@ def f_test(moments: Moments, freedom: Ints | int = 1) -> Scores:
     d1 = 1.0 * p * q
     root = np.sqrt(np.maximum(d1**2 - 4, 1) / np.maximum(p**2 + q**2 - 5, 1))
     d2 = root * (count - (p + q + 3) / 2) - d1 / 2 + 1
+    # What a perfect fit leaves is a few units of rounding, and counts as 0.
     left = np.where(d2 > 0, left * (left > 1e-15), 1 + 0 * left) ** (1 / root)
     a, b = np.where(d2 > 0, d2, 1) / 2, d1 / 2
     with np.errstate(divide="ignore", invalid="ignore"):

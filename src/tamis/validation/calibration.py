@@ -1,5 +1,6 @@
 """How far a model may be trusted, from its predictions for held-out rows."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,7 +44,7 @@ def _quantiles(outcome: Pooled) -> Floats:
     return np.quantile(sizes, levels, weights=outcome.weights, method="inverted_cdf")
 
 
-def _unevenness(outcome: Pooled, periods: list[Ints]) -> float:
+def _unevenness(outcome: Pooled, periods: Sequence[Ints]) -> float:
     """The share of Kruskal and Wallis's statistic, on the errors' sizes, that is beyond chance."""
     sizes = np.abs(outcome.truth.values - outcome.predictions[:, 0])
     ranks = np.sort(sizes).searchsorted(sizes)

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from tamis.arrays import Floats, Ints
+from tamis.arrays import Bools, Floats, Ints
 from tamis.data.table.table import Table
 
 MOST_HELD = 2**24  # cells that are worked out once and kept: 128 MB
@@ -16,16 +17,30 @@ def derived(table: Table, change: Callable[[Floats], Floats]) -> Table:
 
     `change` maps columns × rows, with NaN for gaps, to the same shape. Categories stay as they are.
     """
-    source, columns = _DerivedSource(table, change), np.arange(table.n_columns)
+    lazy = on_reading(table, partial(_of_numbers, change, table.categorical))
     if table.n_rows * table.n_columns <= MOST_HELD:
-        return table.holding(source.read(columns).T)
-    return replace(table, source=source, columns=columns, rows=None)
+        return table.holding(lazy.source.read(lazy.columns).T)
+    return lazy
+
+
+def on_reading(table: Table, change: Callable[[Floats, Ints], Floats]) -> Table:
+    """The table with `change` applied to whatever vectors are read, given their columns."""
+    source = _DerivedSource(table, change)
+    return replace(table, source=source, columns=np.arange(table.n_columns), rows=None)
+
+
+def _of_numbers(
+    change: Callable[[Floats], Floats], categorical: Bools, vectors: Floats, columns: Ints
+) -> Floats:
+    numbers = ~categorical[columns]
+    vectors[numbers] = change(vectors[numbers])
+    return vectors
 
 
 @dataclass(frozen=True, eq=False)
 class _DerivedSource:
     table: Table
-    change: Callable[[Floats], Floats]
+    change: Callable[[Floats, Ints], Floats]
     row_major = False
 
     @property
@@ -33,6 +48,4 @@ class _DerivedSource:
         return self.table.n_rows, self.table.n_columns
 
     def read(self, columns: Ints) -> Floats:
-        vectors, numbers = self.table.gather(columns).T, ~self.table.categorical[columns]
-        vectors[numbers] = self.change(vectors[numbers])
-        return vectors.T
+        return self.change(self.table.gather(columns).T, columns).T

@@ -170,8 +170,8 @@ def _spooled_batches(batches: Iterable[Batch], lanes: Lanes) -> Collected:
     numbers, texts = Spool(len(lanes.numbers)), Spool(len(lanes.texts))
     dates, tally, notes = [], TALLY.to_frame(), dict[Note, None]()
     for some in in_pieces(batches, _batch_bytes):
-        lines = np.empty((len(lanes.numbers), sum(batch.numbers.shape[1] for batch in some)))
-        numbers.add(np.concatenate([batch.numbers for batch in some], axis=1, out=lines).T)
+        vectors = np.empty((len(lanes.numbers), sum(batch.numbers.shape[1] for batch in some)))
+        numbers.add(np.concatenate([batch.numbers for batch in some], axis=1, out=vectors).T)
         texts.add(pl.DataFrame(text_columns([batch.texts for batch in some], lanes.texts)))
         dates += [batch.dates for batch in some]
         tally = pl.concat([tally, tallied(pl.concat(batch.gaps for batch in some))])

@@ -56,5 +56,5 @@ def _stacked(bands: list[list[Stowed[Any]]], band: int) -> Any:
     tiles = [tile.fetch() for tile in bands[band]]
     if isinstance(tiles[0], pl.DataFrame):
         return pl.concat(tiles, how="vertical_relaxed", rechunk=True)
-    lines = np.empty((tiles[0].shape[1], sum(map(len, tiles))), tiles[0].dtype)
-    return np.concatenate(tiles, out=lines.T)
+    vectors = np.empty((tiles[0].shape[1], sum(map(len, tiles))), tiles[0].dtype)
+    return np.concatenate(tiles, out=vectors.T)

@@ -111,8 +111,8 @@ def _projected(columns: list[pl.Series], lanes: Lanes, options: Plan, progress: 
         numbers, words = _numbers(_by_rows(columns[:n_numbers]), lanes)
         numbers = numbers.reshape(n_rows, n_numbers).T
     else:
-        lines = [column.to_numpy() for column in columns[:n_numbers]]
-        numbers, words = np.array(lines).reshape(n_numbers, n_rows), GAPS.to_frame()
+        vectors = [column.to_numpy() for column in columns[:n_numbers]]
+        numbers, words = np.array(vectors).reshape(n_numbers, n_rows), GAPS.to_frame()
     dates, gaps = _dates(columns[n_numbers:end], lanes, options)
     texts = _by_rows([column.cast(pl.Categorical) for column in columns[end:]])
     return Batch(numbers, dates, texts, pl.concat([words, *gaps]), [], progress)
@@ -167,7 +167,8 @@ def collect_in_memory(batches: Iterable[Batch], lanes: Lanes) -> Collected:
         n_rows = end
     numbers = numbers[:, :n_rows]
     columns = {
-        name: number_series(name, line) for name, line in zip(lanes.numbers, numbers, strict=True)
+        name: number_series(name, vector)
+        for name, vector in zip(lanes.numbers, numbers, strict=True)
     }
     times, order = date_columns(dates, lanes)
     columns |= times | text_columns(texts, lanes.texts)
@@ -202,10 +203,10 @@ def text_columns(batches: list[pl.Series], names: list[str]) -> dict[str, pl.Ser
     }
 
 
-def number_series(name: str, line: Floats) -> pl.Series:
+def number_series(name: str, vector: Floats) -> pl.Series:
     """A column of the number lane, as integers if it holds nothing else."""
-    series = pl.Series(name, line, nan_to_null=True)
-    fractional = any(x % 1 > 0 for x in line[:8].tolist()) or (line > np.floor(line)).any()
-    if fractional or not series.count() or (np.abs(line) > 2**53).any():
+    series = pl.Series(name, vector, nan_to_null=True)
+    fractional = any(x % 1 > 0 for x in vector[:8].tolist()) or (vector > np.floor(vector)).any()
+    if fractional or not series.count() or (np.abs(vector) > 2**53).any():
         return series
     return series.cast(pl.Int64)

@@ -116,7 +116,7 @@ def different_columns(place: str, lacking: list[str], extra: list[str]) -> Tamis
     )
 
 
-def doubtful_columns(
+def mixed_columns(
     columns: Mapping[str, pl.Series],
     tally: pl.DataFrame,
     lanes: Lanes,
@@ -132,7 +132,7 @@ def doubtful_columns(
     by_column = tally.filter(text.is_in(words.implode())).group_by("column").agg(text, "len")
     worded = {name: (own, counts) for name, own, counts in by_column.iter_rows()}
 
-    def is_doubtful(name: str, own: list[str], counts: list[int]) -> bool:
+    def is_mixed(name: str, own: list[str], counts: list[int]) -> bool:
         if not amounts.isdisjoint(own):
             return True
         column = columns[name]
@@ -140,4 +140,4 @@ def doubtful_columns(
             return False
         return not holds_numbers(column.alias("").drop_nulls().to_numpy(), own, np.array(counts))
 
-    return [name for name in lanes.numbers if name in worded and is_doubtful(name, *worded[name])]
+    return [name for name in lanes.numbers if name in worded and is_mixed(name, *worded[name])]

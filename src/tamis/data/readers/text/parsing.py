@@ -18,7 +18,7 @@ from tamis.data.readers.plan import Plan
 from tamis.data.readers.reading import Reading, new_gaps, remarks_as_notes, tallied
 from tamis.data.readers.text.batches import Batch, Collected, collect_in_memory, parse_batches
 from tamis.data.readers.text.header import Cell
-from tamis.data.readers.text.lanes import Lanes, choose_lanes, doubtful_columns
+from tamis.data.readers.text.lanes import Lanes, choose_lanes, mixed_columns
 from tamis.data.readers.text.sheets import Sheet
 from tamis.data.readers.values.columns import (
     as_categories,
@@ -60,11 +60,11 @@ def parse_columns(
     found = collect(parse_batches(sheets(), lanes, options, strict=not narrowed), lanes)
     texts, decimal = dict.fromkeys(lanes.texts, found.columns), lanes.decimal
     tally = pl.concat([tallied(found.gaps), found.unplaced])
-    if doubtful := doubtful_columns(found.columns, tally, lanes, numeric, options):
+    if mixed := mixed_columns(found.columns, tally, lanes, numeric, options):
         decimal = decimal or commoner_mark(tally["text"].unique().cast(pl.String))
-        as_text = Lanes([], [], doubtful, decimal)
+        as_text = Lanes([], [], mixed, decimal)
         again = collect(parse_batches(sheets(), as_text, options, strict=False), as_text)
-        texts |= dict.fromkeys(doubtful, again.columns)
+        texts |= dict.fromkeys(mixed, again.columns)
     blank = _described(first, decimal, options).noting(*found.notes)
     blank = blank.settling(date_order=found.date_order)
 
