@@ -223,3 +223,15 @@ def test_automatic_k_has_no_cap_but_the_users(rng):
     assert len(chosen) < 77
     assert len(tamis.Forward(max_k=8).fit(X, y).selected_) <= 8
     assert len(tamis.Forward(min_k=4).fit(X, X[:, 0]).selected_) == 4
+
+
+@pytest.mark.parametrize(("n_rows", "n_cases"), [(200, 4), (1000, 15)])
+def test_a_rare_value_in_a_rare_class_is_no_discovery_by_chance(rng, n_rows, n_cases):
+    y, false = np.arange(n_rows) < n_cases, 0
+    for _ in range(10):
+        X = 1.0 * (rng.random((n_rows, 300)) < 0.02)
+        X[:4, 0] = 1
+        picks = found(tamis.Auto(fdr=0.1).fit(X, y))
+        false += len(set(picks) - {0})
+        assert 0 in picks or n_cases > 4
+    assert false <= 3

@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import gammaln
 
-from tamis.arrays import Floats
+from tamis.arrays import Floats, Ints
 from tamis.methods.adjusting import residual_target
 from tamis.methods.association import associations, effect_of, has_design
 from tamis.methods.bins import binned
@@ -18,6 +19,7 @@ from tamis.scores.counts import independence
 from tamis.scores.significance import Scores, f_test
 
 STRAIGHT = 0.75  # the F test's share of the error rate
+FEWEST_EXPECTED = 5  # rows in each cell, for χ² to hold (Cochran)
 
 
 def any_signal(problem: Problem, sample: Problem) -> Scores:
@@ -33,7 +35,7 @@ def discoveries(problem: Problem, fdr: float) -> SelectionPath:
     if has_design(problem) or depth(problem) or problem.weights is not None:
         scores = scores._replace(values=_minus_log10(scores.pvalues))  # χ² knows of no design.
     else:
-        scores = _either(scores, plain, linear(plain).moments.explained)
+        scores = _either(scores, plain, linear(plain).moments.explained, exact=True)
     path = ranked(problem, scores, linear(plain).moments.strength, fdr)
     volcano = replace(found, scores=scores).volcano(names)
     effects = {names[p.column]: effect_of(volcano, p.column) for p in path.at(path.size or 0)}
@@ -42,13 +44,30 @@ def discoveries(problem: Problem, fdr: float) -> SelectionPath:
     return replace(path, notes=notes, details={**path.details, **details})
 
 
-def _either(trend: Scores, sample: Problem, explained: Floats) -> Scores:
-    """A test of trend joined with one of shape, by Bonferroni's rule."""
+def _either(trend: Scores, sample: Problem, explained: Floats, exact: bool = False) -> Scores:
+    """A test of trend joined with one of shape, by Bonferroni's rule. For `exact`, see `_least`."""
     shape = independence(binned(sample))
     pvalues = np.minimum(np.fmin(trend.pvalues / STRAIGHT, shape.pvalues / (1 - STRAIGHT)), 1)
+    if exact and sample.target.classes:
+        pvalues = np.maximum(pvalues, binned(sample).scan_counts(_least))
     pvalues[np.isnan(explained)] = np.nan
     strength = _minus_log10(pvalues)
     return Scores(strength, pvalues, strength + np.nan_to_num(explained) * 1e-3)
+
+
+def _least(counts: Ints) -> Floats:
+    """The least p-value that a sparse column can have: the chance of its own table of counts.
+
+    F and χ² go far below that when a rare value meets a rare class once or twice. Other columns,
+    of columns × levels × classes, get 0.
+    """
+    levels, classes = counts.sum(axis=2), counts[0].sum(axis=0)
+    rarest = np.where(levels > 0, levels, np.inf).min(axis=1) * classes.min() / classes.sum()
+    sparse = (2 * levels.max(axis=1) > classes.sum()) & (rarest < FEWEST_EXPECTED)
+    logs = gammaln(levels[sparse] + 1).sum(axis=1) - gammaln(counts[sparse] + 1).sum(axis=(1, 2))
+    least = np.zeros(len(counts))
+    least[sparse] = np.exp(logs + gammaln(classes + 1).sum() - gammaln(classes.sum() + 1))
+    return least
 
 
 def _minus_log10(pvalues: Floats) -> Floats:
