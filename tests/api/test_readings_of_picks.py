@@ -104,3 +104,11 @@ def test_only_brief_far_readings_are_glitches(rng):
     low, high = glitch_bounds(values)
     assert low < -100 < values[:500].max() < high < 1000
     assert glitch_bounds(np.arange(2000) % 500 // 499 * 1.0) is None
+
+
+def test_gaps_in_every_count_leave_the_signature_its_score(sequenced, rng):
+    def with_gaps(frame):
+        return frame.mask((rng.random(frame.shape) < 0.05) & (frame.columns != "y"))
+
+    result, new = tamis.select(with_gaps(sequenced(160, True, 4)), "y"), sequenced(600, False, 4)
+    assert roc_auc_score(new.y, result.predict_proba(with_gaps(new))[:, 1]) > 0.8

@@ -120,8 +120,7 @@ def testable(problem: Problem) -> Problem:
 def references(problem: Problem) -> tuple[str, ...]:
     """Where depth goes with the target: a few counts whose sum gives it for any new row too.
 
-    They are those that vary least beside it, as housekeeping genes do. A gap in one would spoil
-    the sum, so if all have gaps there is only one.
+    They are those that vary least beside it, as housekeeping genes do. A gap counts as 0.
     """
     if not (depth_differs(problem) and (found := depth(problem))):
         return ()
@@ -130,10 +129,9 @@ def references(problem: Problem) -> tuple[str, ...]:
     columns = np.argsort(table.precedence)[spaced(table.n_columns, most)]
     vectors = table.gather(columns).T
     usable = found.are_counts(vectors) & ~table.categorical[columns] & (vectors > 0).any(axis=1)
-    relative, columns = vectors[usable] / found.sizes, columns[usable]
-    gaps = np.isnan(relative).sum(axis=1)
-    order = np.lexsort((np.nanstd(relative, axis=1) / np.nanmean(relative, axis=1), gaps))
-    return tuple(table.names[columns[order[: np.clip(np.sum(gaps == 0), 1, REFERENCES)]]])
+    relative = np.nan_to_num(vectors[usable]) / found.sizes
+    order = np.argsort(relative.std(axis=1) / relative.mean(axis=1), kind="stable")
+    return tuple(table.names[columns[usable][order[:REFERENCES]]])
 
 
 def _estimate(problem: Problem) -> Depth | None:

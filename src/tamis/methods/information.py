@@ -1,6 +1,7 @@
 """Greedy selection by mutual information: JMI, CMIM and mRMR. Gains are in bits."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -10,6 +11,7 @@ from tamis.errors import unknown
 from tamis.info.binned import Binned
 from tamis.info.conditionals import Conditionals
 from tamis.methods.bins import binned
+from tamis.methods.copies import NearCopies
 from tamis.methods.greedy import greedy
 from tamis.methods.path import SelectionPath
 from tamis.methods.problem import Problem
@@ -27,6 +29,15 @@ def jmi(problem: Problem, *, bins: int | None = None) -> SelectionPath:
 def cmim(problem: Problem, *, bins: int | None = None) -> SelectionPath:
     """Conditional mutual information maximisation: add the X of highest min I(X;Y|Xs)."""
     levels = binned(problem, bins)
+    # A near-copy has next to no information given its original, so it is seldom picked. To test
+    # all picks at once afterwards is quicker than to test each, and gives the same path.
+    path = _cmim(replace(problem, distinct=False), levels)
+    picked = [pick.column for pick in path.at(len(path.sets))]
+    repeated = (original is not None for _, original in NearCopies(problem).sift(picked))
+    return _cmim(problem, levels) if any(repeated) else path
+
+
+def _cmim(problem: Problem, levels: Binned) -> SelectionPath:
     if (
         levels.class_rows.sum() * problem.table.n_columns * problem.k < LAZY_CELLS
         or not levels.suits_single_pairs

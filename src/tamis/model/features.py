@@ -163,7 +163,7 @@ class Features:
 
     def _shape(self, x: Floats, term: Term) -> Floats:
         if term.per:
-            x = x / np.maximum(1 + sum(self(Term(name)) for name in term.per), 1)
+            x = x / (1 + sum(np.fmax(self(Term(name)), 0) for name in term.per))
         match term.basis:
             case "centred":
                 x = x - float(term.at)

@@ -36,7 +36,8 @@ class Term:
         origin: For an integrating response, the time at which its sum begins. In place of a
             window, x − at is summed up to `lag` steps ago, and leaks away with `time_constant`
             unless that is 0. Data that begin later give no value until the leak has settled.
-        per: Columns of counts whose sum stands for a row's depth. x is divided by that sum plus 1.
+        per: Columns of counts whose sum stands for a row's depth. x is divided by that sum plus 1,
+            to which a gap adds nothing.
         bounds: A reading outside them is a glitch, and counts as a gap.
     """
 

@@ -29,7 +29,7 @@ def all_columns(verdict: Verdict) -> Pooled | None:
     table = problem.record.take(problem.rows.latest[sample])
     vectors = table.gather(range(n_columns)).T
     if (names := verdict.trials.fitter.reader.references) and (own := depth(problem.take(sample))):
-        totals = 1 + vectors[[table.position(name) for name in names]].sum(axis=0)
+        totals = 1 + np.nansum(vectors[[table.position(name) for name in names]], axis=0)
         vectors[own.are_counts(vectors) & ~table.categorical] /= totals
     splits, seen = [], np.zeros(len(sample), bool)
     for fold in verdict.folds:

@@ -157,8 +157,10 @@ class Program:
 
     def _shape(self, x: Node, term: Term) -> Node:
         if term.per:
-            total = Node("+", 1.0, *(self._term(Term(name)) for name in term.per))
-            x = Node("/", x, Node("let", Node("greater", total, 1.0)))
+            counts = (
+                Node("greater", Node("fill", self._term(Term(n)), 0.0), 0.0) for n in term.per
+            )
+            x = Node("/", x, Node("let", Node("+", 1.0, *counts)))
         match term.basis:
             case "centred":
                 x = Node("-", x, term.at)
