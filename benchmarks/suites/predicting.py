@@ -31,6 +31,11 @@ def plant(n_rows, n_tags):
     return frame.with_columns(frame[f"tag{j % 12}"].alias(f"tag{j}") for j in range(12, n_tags))
 
 
+def predict_afresh(result, path):
+    path.touch()  # so that nothing is remembered of the file
+    return result.predict(path)
+
+
 def run():
     with tempfile.TemporaryDirectory() as folder:
         saved, out = Path(folder, "model.json"), Path(folder, "out.parquet")
@@ -42,7 +47,7 @@ def run():
             frame.write_csv(Path(folder, "new.csv"), float_precision=4)
             for ending, read in READERS.items():
                 path, job = Path(folder, f"new.{ending}"), "{:,} × {:,}, ".format(*shape) + ending
-                ours = warm_time(partial(result.predict, path))[0]
+                ours = warm_time(partial(predict_afresh, result, path))[0]
                 theirs = warm_time(partial(read, path, columns=["time", *result.features]))[0]
                 measured = f"{ours / theirs:.1f}× ({ours:.2g} s against {theirs:.2g} s)"
                 yield goal(f"Time beside Polars, {job}", measured, "1.5×", ours <= 1.5 * theirs)

@@ -10,8 +10,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numba
-
 from tamis._engine.memory import free_memory
 
 Progress = Callable[[str, int, int], None]
@@ -42,6 +40,8 @@ class Engine:
 
     @property
     def threads(self) -> int:
+        import numba  # Reading a file should not wait for it to load.
+
         n_jobs = self.n_jobs
         if n_jobs is None and "joblib" in sys.modules:
             n_jobs = sys.modules["joblib"].parallel.get_active_backend()[1]

@@ -99,19 +99,25 @@ def moments_sparse(
     """
     (values, indices, starts), (classes, y, w) = matrix, rows
     last, gaps = np.full(out.shape[1] if by_rows else len(y), -1, np.int32), 0
+    one_class = len(out) == 3
     for outer in range(start, stop):
+        squares = cross = total = 0.0  # A column's sums need not wait for each other's stores.
         for place in range(np.uint64(starts[outer]), np.uint64(starts[outer + 1])):
             inner, x = np.uint64(indices[place]), values[place]
             if last[inner] == outer:
                 return -1
             last[inner] = outer
             i, j = (np.uint64(outer), inner) if by_rows else (inner, np.uint64(outer))
-            if abs(x) < np.inf:
-                wx = w[i] * x
+            wx = w[i] * x
+            if not abs(x) < np.inf:
+                gaps += 1
+            elif one_class and not by_rows:
+                squares, cross, total = squares + wx * x, cross + wx * y[i], total + wx
+            else:
                 out[0, j] += wx * x
                 out[np.uint64(2 + classes[i]), j] += wx
-                if y[i]:
+                if one_class:
                     out[1, j] += wx * y[i]
-            else:
-                gaps += 1
+        if one_class and not by_rows:
+            out[0, outer], out[1, outer], out[2, outer] = squares, cross, total
     return gaps

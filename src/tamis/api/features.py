@@ -20,6 +20,7 @@ from tamis.model.metrics import METRICS
 from tamis.model.terms import Term
 from tamis.results.record import Feature
 from tamis.rows.timeline import Timeline
+from tamis.scores.significance import adjust
 from tamis.validation.certainty import recurrence
 from tamis.validation.verdict import Verdict
 
@@ -95,9 +96,9 @@ def describe_picks(
 def rate_tests(verdict: Verdict) -> dict[str, Any] | None:
     """If `fdr` made the list, its test of each column, as `Associations.volcano` gives them."""
     details, problem = verdict.path.details, verdict.trials.taught
-    if "volcano" in details or verdict.path.size is None or "adjusted_pvalues" not in details:
+    if "volcano" in details or verdict.path.size is None or "pvalues" not in details:
         return details.get("volcano")
-    own = {"p_value": details["pvalues"], "q_value": details["adjusted_pvalues"]}
+    own = {"p_value": details["pvalues"], "q_value": adjust(details["pvalues"])}
     return associations(problem).volcano(problem.table.names) | own
 
 

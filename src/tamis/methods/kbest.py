@@ -64,17 +64,17 @@ def kbest(
         table, details["powers"] = normalised(problem.table)
         problem = replace(problem, record=table, rows=problem.rows.detached())
     fit = linear(problem)
+    strength = fit.moments.strength
     if callable(score):
-        scores = custom_scores(score, fit, problem.target, problem.weights)
+        scores = _among(fit.usable, custom_scores(score, fit, problem.target, problem.weights))
     elif score in FROM_MOMENTS:
-        scores = moment_scores(score, fit.moments, fit.freedom)
+        scores = moment_scores(score, fit.moments, fit.freedom, strength)
     else:
-        scores = _ON_ROWS[score](problem)
-    scores = Scores(*(np.where(fit.usable, field, np.nan) for field in scores))
+        scores = _among(fit.usable, _ON_ROWS[score](problem))
     if fdr is not None and has_design(designed) and not np.isnan(scores.pvalues).all():
         tested = associations(designed).scores
         scores = tested if score == "f" else scores._replace(pvalues=tested.pvalues)
-    path = ranked(problem, scores, fit.moments.strength, fdr)
+    path = ranked(problem, scores, strength, fdr)
     return replace(path, details={**path.details, **details})
 
 
@@ -86,9 +86,11 @@ def with_task(problem: Problem, task: Task) -> Problem:
     return replace(problem, target=replace(target, name=problem.target.name))
 
 
-def moment_scores(score: str, moments: Moments, freedom: Ints) -> Scores:
+def moment_scores(
+    score: str, moments: Moments, freedom: Ints, strength: Floats | None = None
+) -> Scores:
     """F, or the size of the correlation. Both have the same test and the same order."""
-    scores = f_test(moments, freedom)
+    scores = f_test(moments, freedom, strength)
     return scores if score == "f" else scores._replace(values=np.abs(moments.strength))
 
 
@@ -102,11 +104,12 @@ def ranked(
     """
     if fdr is not None and not (isinstance(fdr, numbers.Real) and 0 < fdr <= 1):
         raise TamisError(f"fdr is {fdr!r}. Give a rate above 0 and up to 1, such as 0.05.")
-    usable, qvalues = ~np.isnan(scores.merit), adjust(scores.pvalues)
+    usable = ~np.isnan(scores.merit)
     waiting = usable.copy()
     waiting[list(problem.keep)] = False
     size, columns = None, list(problem.keep)
     if fdr is not None:
+        qvalues = adjust(scores.pvalues)
         if usable.any() and np.isnan(qvalues).all():
             raise TamisError("fdr needs p-values, and this score has none. Give k, or use 'mi'.")
         columns += _best(problem.table, scores.merit, waiting & (qvalues <= fdr), len(waiting))
@@ -114,14 +117,13 @@ def ranked(
     length = problem.k if fdr is None or problem.fill else min(problem.k, SHORTEST)
     columns += _best(problem.table, scores.merit, waiting, length - len(columns))
     values = np.where(usable, scores.values, 0)
-    details = {
-        "scores": values,
-        "pvalues": scores.pvalues,
-        "adjusted_pvalues": qvalues,
-        "correlations": correlations,
-    }
+    details = {"scores": values, "pvalues": scores.pvalues, "correlations": correlations}
     picks = [Pick(column, float(values[column])) for column in columns]
     return SelectionPath.nested(picks, size=size, details=details)
+
+
+def _among(usable: Bools, scores: Scores) -> Scores:
+    return Scores(*(np.where(usable, field, np.nan) for field in scores))
 
 
 def _best(table: Table, merit: Floats, among: Bools, count: int) -> list[int]:

@@ -34,7 +34,7 @@ class Scores(NamedTuple):
         return cls(values, np.full(len(values), np.nan), values)
 
 
-def f_test(moments: Moments, freedom: Ints | int = 1) -> Scores:
+def f_test(moments: Moments, freedom: Ints | int = 1, strength: Floats | None = None) -> Scores:
     """F = (R² / d₁) / ((1 − R²) / d₂), on the rows where each column is known.
 
     d₁ is `freedom` × (classes − 1), and d₂ is rows − 1 − d₁. A category against three or more
@@ -43,10 +43,11 @@ def f_test(moments: Moments, freedom: Ints | int = 1) -> Scores:
     Args:
         moments: Of each column with the target.
         freedom: The degrees of freedom that each column spent.
+        strength: That of the moments, if it is at hand.
     """
     from scipy.special import betainc, betaln
 
-    left = 1 - moments.explained
+    left = 1 - (moments.explained if strength is None else strength**2)
     varies, classes = ~np.isnan(left), moments.n_outputs
     # Without gaps or categories all columns have the same test, and these are single numbers.
     p, q, count = (_common(x, varies) for x in (freedom, np.maximum(classes - 1, 1), moments.count))

@@ -20,6 +20,7 @@ from tamis.notes import note
 from tamis.rows.rows import Rows
 from tamis.scores.custom import meant_task
 from tamis.scores.running import Batches, Running
+from tamis.scores.significance import adjust
 from tamis.scores.weights import as_weights
 from tamis.selectors.base import Selector
 
@@ -59,7 +60,6 @@ class KBest(Selector):
 
     scores_: Floats = field(init=False)
     pvalues_: Floats | None = field(init=False)
-    adjusted_pvalues_: Floats | None = field(init=False)
     correlations_: Floats = field(init=False)
     _name = "kbest"
     _batches: Batches | None = field(default=None, init=False)
@@ -68,6 +68,20 @@ class KBest(Selector):
     fdr: float | None = None
     power: bool = False
     correction: bool = True
+
+    @property
+    def adjusted_pvalues_(self) -> Floats | None:
+        """They need a sort of all the columns, which would be a quarter of a sparse fit."""
+        return None if self.pvalues_ is None else self._of_all(adjust(self._tests), 1)
+
+    def _of_all(self, values: Floats, blank: float) -> Floats:
+        """The candidates' values among all columns, with `blank` for those that do not vary."""
+        values = np.where(np.isnan(values), blank, values)
+        if len(values) == self.n_features_in_:
+            return values
+        whole = np.full(self.n_features_in_, np.nan)
+        whole[self._columns] = values
+        return whole
 
     def _from_moments(self) -> bool:
         if (
@@ -153,14 +167,12 @@ class KBest(Selector):
         return super()._cut(problem, path)
 
     def _adopt(self, path: SelectionPath, picks: Sequence[Pick], columns: Ints, task: str) -> Self:
-        details: dict[str, Any] = {}
-        for name, values in path.details.items():
-            details[name] = known = np.where(blank := np.isnan(values), "pvalues" in name, values)
-            if len(columns) < self.n_features_in_:
-                details[name] = np.full(self.n_features_in_, np.nan)
-                details[name][columns] = known
-            if "pvalues" in name and blank.all():
-                details[name] = None
+        self._columns, self._tests = columns, path.details.get("pvalues", np.nan)
+        details: dict[str, Any] = {
+            name: self._of_all(values, name == "pvalues") for name, values in path.details.items()
+        }
+        if np.isnan(self._tests).all():
+            details["pvalues"] = None
         notes = list(path.notes)
         if path.size is not None and self._rate():
             notes.append(note("lists.fdr_keeps", rate=self._rate(), count=path.size))

@@ -14,9 +14,9 @@ from tamis.data.readers.files import concat, sheets_in
 from tamis.data.readers.formats import COLUMNAR, TEXT, format_of
 from tamis.data.readers.historian.long import long_roles
 from tamis.data.readers.large.groups import Columns, goes_by_columns, is_wide
+from tamis.data.readers.large.rows import wanted_fit
 from tamis.data.readers.large.spool import MOST_PACKED, Spool, in_pieces
 from tamis.data.readers.names import check_width
-from tamis.data.readers.narrowing import known_to_be_needed
 from tamis.data.readers.paths import size_of
 from tamis.data.readers.plan import Plan
 from tamis.data.readers.reading import GAPS, TALLY, Reading, tallied
@@ -46,6 +46,8 @@ def large_columns(files: list[Path], options: Plan) -> Columns | None:
     run, n_bytes = engine(), sum(map(size_of, files))
     if not goes_by_columns(options) or (run.client is None and run.fits(MOST_PACKED * n_bytes)):
         return None
+    if options.wanted is not None and run.client is None and wanted_fit(files, options):
+        return None
     forms = set(map(format_of, files))
     if len(forms) == 1 and forms <= set(COLUMNAR) and not any(map(is_packed, files)):
         columns = _typed(files, str(forms.pop()), n_bytes, options)
@@ -60,10 +62,6 @@ def _typed(files: list[Path], form: str, n_bytes: int, options: Plan) -> Columns
     run, largest = engine(), max(files, key=size_of)
     with explaining(largest, form):
         lazy = scan_once(largest, form)
-        if (few := known_to_be_needed(options)) and run.client is None:
-            n_cells = len(few) * lazy.select(pl.len()).collect().item()
-            if run.fits(8 * n_cells * n_bytes / size_of(largest)):
-                return None
     schema, height = _survey(lazy, largest, form)
     cached = functools.cache(scan)  # A scan remembers its file's footer, which may be large.
     widths = {name: _BYTES.get(type(dtype), 8) for name, dtype in schema.items()}

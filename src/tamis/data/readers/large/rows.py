@@ -3,8 +3,9 @@
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -21,10 +22,12 @@ from tamis.data.readers.text.batches import Batch, Collected, collect_in_memory
 from tamis.data.readers.text.lanes import Lanes
 from tamis.data.readers.text.parsing import parse_columns
 from tamis.data.readers.text.sheets import Sheet, Unsplit
+from tamis.data.readers.text.streams import Encoding, read_lines
 from tamis.data.readers.typed.arrow import read_rows, scan, scan_once
 from tamis.data.readers.typed.frames import explaining
 
 MADE = 4  # columns that are made of any row: its time, its place, an output and a flag
+GLANCE = 1 / 8  # of a batch, whose lines show how many a file has
 FORMS = 2  # in which a column is held while it is used: as it was read, and as floats
 
 
@@ -35,32 +38,40 @@ def rows_at_once(options: Plan) -> int:
 
 def by_rows(files: list[Path], options: Plan) -> Iterator[Reading] | None:
     """The wanted columns, if they do not fit in memory whole. Each piece is settled on its own."""
-    n_bytes, largest = sum(map(size_of, files)), max(files, key=size_of)
-    if not goes_by_columns(options) or engine().fits(MOST_PACKED * n_bytes):
+    if not goes_by_columns(options) or wanted_fit(files, options):
         return None
     forms = set(map(format_of, files))
     if forms == {TEXT}:
-        if not any(map(is_packed, files)) and _fit(
-            n_bytes / 2 / len(options.wanted or "."), options
-        ):
-            return None  # Not even if each cell had one digit.
-        sheets = sheets_in(files, options)
-        rows = next(sheets()).opening()
-        n_rows = len(rows) / rows.progress * n_bytes / size_of(files[0])
-        return None if _fit(n_rows, options) else _of_text(sheets(), options)
-    if not forms <= set(COLUMNAR) or any(map(is_packed, files)):
-        return None
-    with explaining(largest, form := format_of(largest)):
-        n_rows = _height(scan_once(largest, form)) * n_bytes / size_of(largest)
-    return None if _fit(n_rows, options) else _of_typed(files, options)
+        return _of_text(sheets_in(files, options)(), options)
+    whole = not forms <= set(COLUMNAR) or any(map(is_packed, files))
+    return None if whole else _of_typed(files, options)
+
+
+def wanted_fit(files: list[Path], options: Plan) -> bool:
+    """Whether the wanted columns leave room to work, going by the rows of the largest file."""
+    n_bytes, largest = sum(map(size_of, files)), max(files, key=size_of)
+    if engine().fits(MOST_PACKED * n_bytes):
+        return True
+    version = size_of(largest), largest.stat().st_mtime_ns
+    encodings = options.encoding, options.prior("encoding")
+    n_rows = _estimated_rows(largest, encodings, version) * n_bytes / size_of(largest)
+    return engine().fits(FORMS * n_rows * _row_bytes(options))
+
+
+@lru_cache(1)
+def _estimated_rows(path: Path, encodings: tuple[Any, Any], version: object) -> float:
+    """0 for a format that cannot tell before it is read."""
+    if (form := format_of(path)) == TEXT:
+        top = next(read_lines(path, Encoding(*encodings), GLANCE), None)
+        return top.count / top.progress if top else 0
+    if form not in COLUMNAR or is_packed(path):
+        return 0
+    with explaining(path, form):
+        return _height(scan_once(path, form))
 
 
 def _row_bytes(options: Plan) -> int:
     return 8 * (len(options.wanted or ()) + MADE)
-
-
-def _fit(n_rows: float, options: Plan) -> bool:
-    return engine().fits(FORMS * n_rows * _row_bytes(options))
 
 
 def _height(lazy: pl.LazyFrame) -> int:

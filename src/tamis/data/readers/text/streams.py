@@ -82,9 +82,9 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return b"".join(lines.text for lines in read_lines(path, Encoding(encoding))).decode()
 
 
-def read_lines(path: Path, encoding: Encoding, scale: int = 1) -> Iterator[Lines]:
+def read_lines(path: Path, encoding: Encoding, scale: float = 1) -> Iterator[Lines]:
     """The text of a file in batches of about `scale` times `BATCH` bytes."""
-    size, line, rest = scale * BATCH, 1, b""
+    size, line, rest = int(scale * BATCH), 1, b""
     if engine().memory:  # Several batches are in hand at once, each in several forms.
         size = min(size, max(engine().piece // 8, BATCH // 4))
     ready = Lines(b"", 1, 0, 0)  # One batch waits, so that a footer lies within the last.
