@@ -31,6 +31,7 @@ _RESPELT = {
     "%.f": (r"(:\d\d),(\d)", "$1.$2"),
     "%p.": (r"(?i)([ap])\.\s?m", "${1}m"),
 }
+_FIRST_STAMPS = 256  # show whether it pays to parse each distinct one only once
 _MOST_SPELLINGS = 12  # date formats that are tried in one column. Each costs a pass over it.
 # Times as numbers: the milliseconds in each unit, and the count at the start of 1970.
 _COUNTS = {
@@ -48,7 +49,7 @@ Readings: TypeAlias = dict[str, pl.Series | str]
 
 def read_dates(text: pl.Series, order: str | None) -> Readings:
     """Some rows of a column, read in the given order or in each that their spelling allows."""
-    if (late := text.str.contains_any([" 24:00", "T24:00"])).any():  # as meters end a day
+    if (late := text.str.contains("[ T]24:00")).any():  # as meters end a day
         early = read_dates(text.str.replace("([ T])24:00", "${1}00:00"), order)
         day = (late.cast(pl.Int64) * 86_400 * 10**6).cast(pl.Duration("us"))
         return {key: part if isinstance(part, str) else part + day for key, part in early.items()}
@@ -133,7 +134,8 @@ def parse_spelled(text: pl.Series, spelling: str) -> pl.Series:
         plausible = ticks.set(~(ticks.abs() < 1e13).fill_null(False), None)  # three centuries
         return (1000 * plausible.cast(pl.Int64)).cast(pl.Datetime("us"))
     try:
-        times = text.str.to_datetime(spelling, time_unit="us", strict=False)
+        repeats = bool(text.head(_FIRST_STAMPS).is_duplicated().any())  # as in a long layout
+        times = text.str.to_datetime(spelling, time_unit="us", strict=False, cache=repeats)
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]
         raise TamisError(f"--date-format {spelling!r} cannot be used: {cause}") from None
@@ -200,9 +202,15 @@ def _spelling(example: str, order: str) -> str | None:
             *pieces,
             part["joint"],
             re.sub(r"\d+", lambda _: next(clock), part["clock"]),
-            part["fraction"] and "%.f",
+            _fraction(part["fraction"]),
             re.sub("[AaPp].*[Mm]", "%p", part["half"]),
             part["offset"] and "%#z",
             part["zone"],
         ]
     )
+
+
+def _fraction(text: str) -> str:
+    """The format of a second's mark and decimals. A fixed width is read seven times as fast."""
+    width = len(text) - 1
+    return text and (f"{text[0]}%{width}f" if width in (3, 6, 9) else "%.f")
