@@ -91,11 +91,17 @@ def products_within(flat: Array, starts: Ints, column_step: int, mean: Floats, o
 
 @summing_kernel
 def product_across(flat: Array, starts: Ints, mean: Floats, vector: Floats, out: Floats) -> None:
-    """For contiguous rows that begin at `starts`, and one vector alone."""
-    for i in range(len(starts)):
-        row, weight = flat[starts[i] :], vector[i]
+    """For contiguous rows that begin at `starts`, and one vector. Four rows share each store."""
+    last = len(starts) - 1
+    for a in range(0, len(starts), 4):
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
+        at = starts[a], starts[b], starts[c], starts[d]
+        weights = vector[a], vector[b] * (b > a), vector[c] * (c > b), vector[d] * (d > c)
         for j in range(len(mean)):
-            out[j] += _centred(row[j], mean[j]) * weight
+            total = out[j]
+            for row in range(4):
+                total += _centred(flat[np.uint64(at[row] + j)], mean[j]) * weights[row]
+            out[j] = total
 
 
 @kernel

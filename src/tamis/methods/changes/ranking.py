@@ -29,6 +29,9 @@ FALSE_ALARM = 0.05  # the chance of any finding in a period like the others
 TESTS = 4  # for each tag: the level and the spread, of itself and of what its partners leave
 PARTNERS = 2, 2  # that lead a tag, and that move with it
 TAILS = 0.05, 0.95  # quantiles. A new level moves both one way, and a new spread opposite ways.
+# The screen for partners transforms every pair at every lag. Unless a reach is given, that is held
+# to about a second's work, or else to lags that still cover most dead times.
+PAIR_LAGS, FEWEST_LAGS = 2**28, 60
 LEARNT_FROM = 4096  # good rows, on which a correlation of 0.1 already marks a partner
 
 
@@ -117,7 +120,8 @@ def _partners(table: Table, timeline: Timeline, periods: Ints, tags: list[int]) 
         return []
     rows = np.flatnonzero(periods == GOOD)[-LEARNT_FROM:]
     steps = timeline.steps[rows] - timeline.steps[rows[0]]
-    max_lag = max(min(timeline.max_lag, len(rows) // 8), 1)
+    affordable = max(PAIR_LAGS // len(tags) ** 2, FEWEST_LAGS) if timeline.open_ended else len(rows)
+    max_lag = max(min(timeline.max_lag, len(rows) // 8, affordable), 1)
     grid = Grid.of(Timeline(steps.astype(float), 1.0, max_lag), np.ones(len(rows), bool))
     if grid.settled.sum() < FEWEST_GOOD:
         return []
