@@ -46,6 +46,13 @@ def test_a_signature_keeps_its_score_at_other_depths(sequenced, tmp_path):
     assert list(result.transform(new).columns) == result.features
 
 
+def test_references_may_have_gaps_and_new_rows_another_depth(sequenced):
+    result, new = tamis.select(sequenced(160, True, 4), "y"), sequenced(600, False, 4)
+    spare = next(name for name in result.model.columns if name not in result.features)
+    assert roc_auc_score(new.y, result.predict_proba(new.assign(**{spare: np.nan}))[:, 1]) > 0.85
+    assert set(result.check(sequenced(600, False, 4, level=4)).states.values()) == {"ok"}
+
+
 def test_whole_numbers_that_ignore_depth_are_not_divided_by_it(sequenced, rng):
     frame = sequenced(120, True).assign(age=rng.integers(40, 70, 120))
     assert tamis.select(frame, "y", fdr=0.01).features == []
@@ -85,7 +92,10 @@ def test_a_lasting_leap_of_a_tag_with_glitches_is_flagged(rng):
     result = tamis.select(frame[:2200], "y", max_lag=30)
     frame.loc[2600:, "t0"] += 30
     states = {one["name"]: one["state"] for one in result.check(frame[2200:]).to_dict()["inputs"]}
-    assert states == {"t0": "missing", "t1": "ok"}
+    assert states == {"t0": "shifted", "t1": "ok"}
+    assert all(result.flags(frame)[2604:2700])
+    as_read = result.predict(frame, fallback=False)
+    assert (as_read - frame.y)[2620:].mean() > 10 > abs(as_read - frame.y)[2600:2606].max()
 
 
 def test_spikes_that_the_target_feels_are_data(rng):

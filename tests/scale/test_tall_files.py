@@ -171,3 +171,44 @@ def test_a_late_error_leaves_no_output(result, pieces, tmp_path, capsys):
     printed = capsys.readouterr()
     assert not printed.out
     assert "5,001" in printed.err
+
+
+def test_glitches_and_lasting_steps(pieces, tmp_path):
+    def with_runs(frame, lengths):
+        rows = np.concatenate([211 * n + np.arange(length) for n, length in enumerate(lengths, 1)])
+        return frame.with_columns(frame["b"].clone().scatter(rows, frame["b"][rows] + 40))
+
+    result = tamis.select(with_runs(record(0), [1, 2] * 4), "y", max_lag=30)
+    assert any(term.bounds for term in result.model.terms)
+    new = with_runs(record(1), [3, 150, 7, 200] * 6)
+    assert_same(result, saved(new, tmp_path / "new.parquet"), pieces)
+
+
+def stopped(frame):
+    """A long gap, after which whole pieces hold only whole numbers."""
+    column = frame["a"].cast(pl.String).scatter(np.arange(2000, 2900), None)
+    return frame.with_columns(column.scatter(np.arange(2900, 4000), "0")).drop("a2")
+
+
+def last_known(frame):
+    quality = np.where(np.arange(N) // 1000 == 3, "Last Known", "Good")
+    return frame.insert_column(frame.get_column_index("b") + 1, pl.Series("b Quality", quality))
+
+
+def revised(frame):
+    frame = frame[np.sort(np.r_[:N, 100:300, 5000])]
+    return frame.with_columns(frame[name].clone().scatter(5201, 3.0) for name in ("a", "a2", "b"))
+
+
+@pytest.mark.parametrize("verb", ["predict", "apply"])
+@pytest.mark.parametrize("change", [stopped, last_known, revised])
+def test_a_piece_that_is_unlike_the_others(result, pieces, tmp_path, verb, change):
+    result.save(model := tmp_path / "model.json")
+    path, outs = (
+        saved(change(record(3)), tmp_path / "n.csv"),
+        [tmp_path / f"{n}.arrow" for n in "ab"],
+    )
+    assert run([verb, str(model), str(path), "--out", str(outs[0])]) == 0
+    assert run([verb, str(model), str(path), "--out", str(outs[1]), "--memory", SMALL]) == 0
+    assert pieces
+    assert_frame_equal(*map(pl.read_ipc, outs))

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from tamis._kernels.responses import accumulate, hold, respond
-from tamis.arrays import Floats, commonest
+from tamis._kernels.series import LONGEST_GLITCH
+from tamis.arrays import Bools, Floats, commonest
 from tamis.data.scan import parallel
 from tamis.data.table import Table
 from tamis.model.terms import SETTLED, SLOWEST_FLOW, Term, columns_of
@@ -75,15 +76,22 @@ class Features:
             own = {key: values[start : span.stop] for key, values in signals.items()}
             yield Part({}, self.levels, timeline, own, span.start - start)
 
-    def readings(self, term: Term) -> Floats:
-        """A term's column, with gaps for its glitches."""
+    def glitches(self, term: Term, key: Hashable = None) -> Bools:
+        """The first few rows of each run outside a term's bounds. What lasts longer is real."""
         values = self.columns[term.column]
-        if term.bounds is None:
-            return values
-        return np.where((values < term.bounds[0]) | (values > term.bounds[1]), np.nan, values)
+        if term.bounds is None or self.timeline is None:
+            return np.zeros(len(values), bool)
+        far, steps = (values < term.bounds[0]) | (values > term.bounds[1]), self.timeline.steps
+
+        def count(x: Floats) -> None:
+            sums, afresh = np.cumsum(x), (x == 0) | (np.diff(steps, prepend=-APART) >= APART)
+            x[:] = sums - np.maximum.accumulate((sums - x) * afresh)
+
+        return far & (self.timeline.recur((term.column, key), far * 1.0, count) <= LONGEST_GLITCH)
 
     def _signal(self, term: Term) -> Floats:
-        values = self.readings(term)
+        values = self.columns[term.column]
+        values = np.where(self.glitches(term), np.nan, values) if term.bounds else values
         values = self.rise(values) if term.rate else values
         return values if term.basis == "gap" else self.held(values, _signal_key(term))
 

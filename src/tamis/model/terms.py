@@ -38,7 +38,7 @@ class Term:
             unless that is 0. Data that begin later give no value until the leak has settled.
         per: Columns of counts whose sum stands for a row's depth. x is divided by that sum plus 1,
             to which a gap adds nothing.
-        bounds: A reading outside them is a glitch, and counts as a gap.
+        bounds: Readings outside them are a glitch, and count as gaps, until they last.
     """
 
     column: str

@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tamis._kernels.watching import MISSING, STUCK
+from tamis._kernels.watching import BEYOND, MISSING, OK, STUCK
 from tamis.arrays import Array, Bools, Floats, Ints
 from tamis.data.scan import parallel
 from tamis.data.table.target import class_key
 from tamis.model.features import Features
 from tamis.model.model import Model, spans
 from tamis.model.profiles import Profile
-from tamis.model.terms import Term
+from tamis.model.terms import Term, columns_of
 from tamis.rows.timeline import Timeline
 
 
@@ -87,7 +87,11 @@ class Watch:
     def states(self, model: Model, features: Features, name: str) -> Array:
         vector, labels = watched_vector(model, features, name), features.levels.get(name, ())
         past = features.timeline.past if features.timeline else None
-        return self.profiles[name].states(vector, labels, self.starts(features), past, name)
+        states = self.profiles[name].states(vector, labels, self.starts(features), past, name)
+        if any(f.bounds for term in model.terms for f in term.factors if f.column == name):
+            # A glitch may yet prove to be the start of a real step.
+            states[np.isnan(vector) & ~np.isnan(features.columns[name]) & (states == OK)] = BEYOND
+        return states
 
     def outputs(self, model: Model, features: Features, n_rows: int, fallback: bool) -> Watched:
         """`Model.outputs`, which they equal on each row that reads no failed value."""
@@ -113,8 +117,12 @@ class Watch:
         mended = replace(features, columns=columns)
         lost = np.zeros((len(model.inputs), n_rows), bool)
         for place, one in enumerate(model.inputs):
-            for factor in (factor for factor in one.term.factors if factor.column in failed):
-                lost[place] |= _share(failed[factor.column], factor, features) >= 1 / 2
+            per = one.term.per
+            for factor in one.term.factors:
+                if factor.column in failed and (factor is one.term or factor.column not in per):
+                    lost[place] |= _share(failed[factor.column], factor, features) >= 1 / 2
+            if per:  # A row's depth is known while most of its reference columns are.
+                lost[place] |= 2 * sum(failed.get(name, 0) * 1 for name in per) > len(per)
         outputs = model.outputs(mended, n_rows)
         rows = np.flatnonzero(lost.any(axis=0) & ~np.isnan(outputs[:, 0]))
         vectors = {term: mended(term)[rows] for term in model.terms} if len(rows) else {}
@@ -149,10 +157,12 @@ def series_starts(timeline: Timeline, rows: Ints | slice = slice(None)) -> Ints:
 
 
 def watched_vector(model: Model, features: Features, name: str) -> Floats:
-    """A column as it was recorded, less any glitches, or a totaliser's rise in each step."""
+    """A column as the model reads it: less any glitches, per depth, or as a totaliser's rise."""
     forms = [f for term in model.terms for f in term.factors if f.column == name]
     if bounded := [form for form in forms if form.bounds]:
-        return features.readings(bounded[0])
+        return np.where(features.glitches(bounded[0], "watched"), np.nan, features.columns[name])
+    if depths := [term.per for term in model.terms if name in columns_of([term]) and term.per]:
+        return features(Term(name, per=depths[0]))
     counts = any(form.rate for form in forms)
     if not (counts and features.timeline):
         return features.columns[name]

@@ -18,6 +18,7 @@ from tamis.results.new_data import NewData, layout_of, needs_past, what_to_read
 from tamis.results.record import Source
 from tamis.rows.layout import Arranged
 from tamis.rows.past import Past
+from tamis.rows.steps import moves_within
 
 R = TypeVar("R")
 
@@ -89,12 +90,14 @@ class Lead:
         offsets: How many rows of its series come before each in the lead.
         times: The time of each.
         reached: What recursions had reached on the first row of each series.
+        twins: Whether rows of one time were merged, once there have been any.
     """
 
     frame: pl.DataFrame = field(default_factory=pl.DataFrame)
     offsets: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
     times: Floats = field(default_factory=lambda: np.zeros(0))
     reached: Mapping[Hashable, Floats] = field(default_factory=dict)
+    twins: bool | None = None
 
     def joined(self, new: NewData, arranged: Arranged, reach: int) -> tuple[NewData, "Lead"]:
         """A piece that starts with this lead, set to go on from it, and the lead of the next."""
@@ -106,6 +109,11 @@ class Lead:
         in_place = np.isin(places - self.offsets, starts[:-1]).all()
         if not in_place or (new.layout.times and (timeline.times[places] != self.times).any()):
             raise NeedsAllRowsError("its rows are not in the order of time, oldest first")
+        merged = bool(np.count_nonzero(arranged.places >= 0) > len(timeline.times))
+        shared = merged or (moves_within(timeline.times, timeline.series) == 0).any()
+        twins = merged if shared else self.twins
+        if self.twins not in (None, twins):
+            raise NeedsAllRowsError("only some of its rows that share a time repeat each other")
         starts = starts[-2:] if new.layout.stacked else starts  # The others have ended.
         ends, steps = starts[1:], timeline.steps
         cuts = np.maximum(steps.searchsorted(steps[ends - 1] - reach, "right") - 1, starts[:-1])
@@ -113,8 +121,7 @@ class Lead:
         offsets = np.arange(lengths.sum()) - np.repeat(lengths.cumsum() - lengths, lengths)
         rows = np.repeat(cuts, lengths) + offsets
         past = Past(places[self.offsets == 0], self.reached, cuts)
-        following = Lead(
-            new.loaded.frame[arranged.order[rows]], offsets, timeline.times[rows], past.reached
-        )
+        frame = new.loaded.frame[arranged.order[rows]]
+        following = Lead(frame, offsets, timeline.times[rows], past.reached, twins)
         resumed = replace(arranged, timeline=replace(timeline, past=past))
         return replace(new, resumed=resumed), following

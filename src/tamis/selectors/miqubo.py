@@ -84,5 +84,6 @@ class MIQUBO(Selector):
     def __sklearn_clone__(self) -> Self:
         """A clone shares the sampler and its options: an open connection cannot be copied."""
         shared = {"sampler": self.sampler, "sampler_options": self.sampler_options}
+        shared = {name: shared[name] for name in shared.keys() & self.get_params(deep=False)}
         bare = copy.copy(self).set_params(**dict.fromkeys(shared))
         return super(MIQUBO, bare).__sklearn_clone__().set_params(**shared)

@@ -36,6 +36,7 @@ class Pieces:
     def __init__(self, first: Reading, others: Iterator[Reading], length: int) -> None:
         self._waiting, self._others, self._length = [first], others, length
         self._levels: Mapping[str, Sequence[str]] = {}
+        self._types = pl.DataFrame()
         self._choices: dict[str, Any] = {}
 
     @classmethod
@@ -68,9 +69,13 @@ class Pieces:
         if not frames:
             return None
         frames = [lead, *frames] if lead.height else frames
-        schema = _common_schema(map(_types_shown, frames), frames[0])
+        # A held value may come from further back than the lead, so a type never narrows.
+        schema = _common_schema([self._types, *map(_types_shown, frames)], frames[0])
         frame = pl.concat([one[list(schema)].cast(schema) for one in frames], rechunk=True)
-        table = as_table(frame)
+        table, self._types = (
+            as_table(frame),
+            pl.concat([self._types, _types_shown(frame)], how="diagonal_relaxed"),
+        )
         if table.levels:
             self._levels = {
                 name: list(dict.fromkeys([*self._levels.get(name, ()), *labels]))
@@ -96,6 +101,7 @@ class Pieces:
         }
         choices |= {
             "their columns": set(reading.frame.columns),
+            "which columns hold a quality": [reading.settled.get("not_quality")],
             "the order of dates": reading.settled.get("date_order"),
             "the decimal mark": reading.settled.get("decimal"),
         }

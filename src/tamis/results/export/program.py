@@ -27,6 +27,7 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tamis._kernels.series import LONGEST_GLITCH
 from tamis.errors import TamisError, listing
 from tamis.model.formula import Formula
 from tamis.model.inputs import Input
@@ -138,7 +139,10 @@ class Program:
             x = self._readings(term.column, term.rate)
         if term.bounds:
             x, (low, high) = Node("let", x), term.bounds
-            x = Node("only", x, Node("*", Node("least", x, low), Node("least", high, x)))
+            near = Node("let", Node("*", Node("least", x, low), Node("least", high, x)))
+            far, run = Node("let", Node("fill", Node("-", 1.0, near), 0.0)), LONGEST_GLITCH + 1
+            lasting = Node("same", Node("window", far, 0, run, 1.0), float(run))
+            x = Node("only", x, Node("greater", near, lasting))
         x = x if term.basis == "gap" else self._held(x)
         if term.inner:
             return self._response(self._shape(x, term), term)
