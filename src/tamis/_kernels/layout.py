@@ -1,6 +1,7 @@
 """Moving a block into the layout that kernels want: one contiguous vector for each column."""
 
 import math
+import threading
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
@@ -9,6 +10,8 @@ from numpy.typing import DTypeLike
 from tamis._kernels.compile import kernel
 from tamis._kernels.simd import prefetch
 from tamis.arrays import Array, Ints
+
+_THREAD = threading.local()
 
 
 def flatten(values: Array) -> tuple[Array, int, int]:
@@ -33,6 +36,18 @@ def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     size = math.prod(shape) * np.dtype(dtype).itemsize
     memory = np.zeros(size + 64, np.uint8)
     return memory[-memory.ctypes.data % 64 :][:size].view(dtype).reshape(shape)
+
+
+def reused_zeros(use: str, shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """The same in the memory that this thread last had for this `use`, which is thus overwritten.
+
+    Dask's workers hand each freed array back to the system, and new pages cost more than a kernel.
+    """
+    size, held = math.prod(shape) * np.dtype(dtype).itemsize, vars(_THREAD)
+    if len(held.get(use, ())) < size:
+        held[use] = aligned_zeros((size,), np.uint8)
+    (memory := held[use][:size]).fill(0)
+    return memory.view(dtype).reshape(shape)
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tamis._kernels.discriminant import LANES, add_hits, add_sums, tabulate
-from tamis._kernels.layout import aligned_zeros
+from tamis._kernels.layout import reused_zeros
 from tamis.arrays import Floats, Ints
 from tamis.data.scan import Prepared, engine, parallel, prepare
 from tamis.data.table import Block, Table, Target
@@ -16,6 +16,7 @@ from tamis.network.best import BestPairs, PairScores
 
 TILE = 512  # columns: wide enough that tabulating margins afresh for each tile costs little
 BATCH = 2**17  # margins tabulated at once
+COPIED = 2**13  # values at a time, which the allocator serves without asking for new pages
 LEAST_VARIANCE = 1e-9  # of the column's overall variance
 
 
@@ -38,10 +39,16 @@ class Grouped(NamedTuple):
     least: Floats
     strength: Floats
 
-    def margins(self, own: int, rows: slice) -> Floats:
-        values = _dense(self.stored[self.classes[own][rows]])
+    def margins(self, own: int, rows: slice, side: str) -> Floats:
+        """They last until this thread asks for the same `side` of a tile again."""
+        members = self.classes[own][rows]
+        values = reused_zeros("values", (len(members), len(self.least)), np.float64)
+        step = COPIED // len(self.least) if isinstance(self.stored, np.ndarray) else len(members)
+        for start in range(0, len(members), step):
+            some = self.stored[members[start : start + step]]
+            values[start : start + step] = some if isinstance(some, np.ndarray) else some.toarray()
         shape = -(-values.shape[1] // LANES), len(values), len(self.classes) - 1, LANES
-        panels = aligned_zeros(shape, np.float32)
+        panels = reused_zeros(side, shape, np.float32)
         tabulate(values, own, self.moments, self.least, panels)
         return panels
 
@@ -130,10 +137,11 @@ def _tile(weights: Floats, best: BestPairs, left: Grouped, right: Grouped) -> Pa
     ]
 
     def score(share: Sequence[tuple[int, slice]]) -> Floats:
-        scores = np.zeros((len(left.least), padded))
+        shape = len(left.least), padded
+        scores = reused_zeros("scores", shape, np.float64) if n_shares == 1 else np.zeros(shape)
         for own, rows in share:
-            ones = left.margins(own, rows)
-            others = ones if diagonal else right.margins(own, rows)
+            ones = left.margins(own, rows, "left")
+            others = ones if diagonal else right.margins(own, rows, "right")
             add_hits(ones, others, diagonal, weights[own], scores)
         return scores
 

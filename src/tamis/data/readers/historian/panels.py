@@ -69,6 +69,8 @@ def _keys(frame: pl.DataFrame, slot: Sequence[str]) -> list[str]:
     names = sorted(
         (n for n in levels if 1 < levels[n] <= len(frame) / SHORTEST), key=levels.__getitem__
     )
+    if not names:  # The tests below copy and sort every row.
+        return []
     numbers = frame.drop(slot).select(cs.float()).columns[:PROBES]
     rows = frame[[*slot, *names[:MOST_TRIED], *numbers]].drop_nulls(slot)
     # Exports that overlap repeat whole rows, and are one series.
