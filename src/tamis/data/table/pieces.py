@@ -72,10 +72,8 @@ class Pieces:
         # A held value may come from further back than the lead, so a type never narrows.
         schema = _common_schema([self._types, *map(_types_shown, frames)], frames[0])
         frame = pl.concat([one[list(schema)].cast(schema) for one in frames], rechunk=True)
-        table, self._types = (
-            as_table(frame),
-            pl.concat([self._types, _types_shown(frame)], how="diagonal_relaxed"),
-        )
+        self._types = pl.concat([self._types, _types_shown(frame)], how="diagonal_relaxed")
+        table = as_table(frame)
         if table.levels:
             self._levels = {
                 name: list(dict.fromkeys([*self._levels.get(name, ()), *labels]))
