@@ -91,7 +91,9 @@ def moment_scores(
 ) -> Scores:
     """F, or the size of the correlation. Both have the same test and the same order."""
     scores = f_test(moments, freedom, strength)
-    return scores if score == "f" else scores._replace(values=np.abs(moments.strength))
+    if score == "f":
+        return scores
+    return scores._replace(values=np.abs(moments.strength if strength is None else strength))
 
 
 def ranked(

@@ -102,7 +102,7 @@ class Watch:
         }
         # In a long record, a column may fail in a later piece, and its substitute must be ready.
         ready = self.substitutes if features.timeline and features.timeline.past else ()
-        spares = {n: self._spare(model, features, n) for n in (*failed, *ready) if fallback}
+        spares = {n: self._spare(model, features, n) for n in {*failed, *ready} if fallback}
         if not (fallback and failed):
             return Watched(model.outputs(features, n_rows), states)
         # Where every sensor stands still, nothing is known better than their last values.

@@ -45,8 +45,7 @@ class Grouped(NamedTuple):
         values = reused_zeros("values", (len(members), len(self.least)), np.float64)
         step = COPIED // len(self.least) if isinstance(self.stored, np.ndarray) else len(members)
         for start in range(0, len(members), step):
-            some = self.stored[members[start : start + step]]
-            values[start : start + step] = some if isinstance(some, np.ndarray) else some.toarray()
+            values[start : start + step] = _dense(self.stored[members[start : start + step]])
         shape = -(-values.shape[1] // LANES), len(values), len(self.classes) - 1, LANES
         panels = reused_zeros(side, shape, np.float32)
         tabulate(values, own, self.moments, self.least, panels)

@@ -30,7 +30,7 @@ from tamis.data.readers.text.batches import (
 from tamis.data.readers.text.header import Cell
 from tamis.data.readers.text.lanes import Lanes, different_columns
 from tamis.data.readers.text.parsing import needed_in, parse_columns
-from tamis.data.readers.typed.arrow import needed_of, scan, scan_once, taken
+from tamis.data.readers.typed.arrow import height_of, needed_of, scan, scan_once, taken
 from tamis.data.readers.typed.frames import explaining, settle_frame
 from tamis.errors import TamisError
 from tamis.notes import Note
@@ -94,7 +94,7 @@ def _typed(files: list[Path], form: str, n_bytes: int, options: Plan) -> Columns
 
 def _survey(lazy: pl.LazyFrame, path: Path, form: str) -> tuple[pl.Schema, int]:
     with explaining(path, form):
-        schema, height = lazy.collect_schema(), lazy.select(pl.len()).collect().item()
+        schema, height = lazy.collect_schema(), height_of(lazy)
     check_width(len(schema), path)
     return schema, height
 

@@ -7,8 +7,6 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from tamis._engine.engine import engine
 from tamis.data.readers.archives import is_packed
 from tamis.data.readers.files import finished, finished_typed, sheets_in
@@ -23,7 +21,7 @@ from tamis.data.readers.text.lanes import Lanes
 from tamis.data.readers.text.parsing import parse_columns
 from tamis.data.readers.text.sheets import Sheet, Unsplit
 from tamis.data.readers.text.streams import Encoding, read_lines
-from tamis.data.readers.typed.arrow import read_rows, scan, scan_once
+from tamis.data.readers.typed.arrow import height_of, read_rows, scan, scan_once
 from tamis.data.readers.typed.frames import explaining
 
 MADE = 4  # columns that are made of any row: its time, its place, an output and a flag
@@ -67,15 +65,11 @@ def _estimated_rows(path: Path, encodings: tuple[Any, Any], version: object) -> 
     if form not in COLUMNAR or is_packed(path):
         return 0
     with explaining(path, form):
-        return _height(scan_once(path, form))
+        return height_of(scan_once(path, form))
 
 
 def _row_bytes(options: Plan) -> int:
     return 8 * (len(options.wanted or ()) + MADE)
-
-
-def _height(lazy: pl.LazyFrame) -> int:
-    return lazy.select(pl.len()).collect().item()
 
 
 def _of_typed(files: list[Path], options: Plan) -> Iterator[Reading]:
@@ -83,7 +77,7 @@ def _of_typed(files: list[Path], options: Plan) -> Iterator[Reading]:
     for path, form in zip(files, map(format_of, files), strict=True):
         with explaining(path, form):
             lazy = scan(path, form)
-            for start in range(0, _height(lazy), length):
+            for start in range(0, height_of(lazy), length):
                 raw = read_rows(lazy.slice(start, length), path, options)
                 yield finished_typed(raw, form, options)
 

@@ -39,6 +39,10 @@ def read_rows(lazy: pl.LazyFrame, path: Path, options: Plan) -> Reading:
     return Reading(_collected(lazy, schema))
 
 
+def height_of(lazy: pl.LazyFrame) -> int:
+    return lazy.select(pl.len()).collect().item()
+
+
 def taken(lazy: pl.LazyFrame, names: Collection[str]) -> pl.DataFrame:
     """Those of these columns that exist, in the file's order."""
     lazy = lazy.select(pl.selectors.all() & pl.selectors.by_name(names, require_all=False))
